@@ -35,7 +35,10 @@ def problems():
 def ask(client, model, max_tokens, problem, answer):
     """Returns the way in which it was answered, and a line of the table."""
     reply = client.chat.completions.create(
-        model=model, messages=[{"role": "user", "content": problem}], max_tokens=max_tokens
+        model=model,
+        messages=[{"role": "user", "content": problem}],
+        max_tokens=max_tokens,
+        user="the example",  # what a named user teaches can guide that user's later problems
     )
     judged = client.post(f"/solves/{reply.id}/feedback", body={"answer": answer}, cast_to=object)
     way, tokens = reply.rotmem["way"], reply.usage.completion_tokens

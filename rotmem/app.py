@@ -11,9 +11,10 @@ from rotmem.errors import RotmemError
 from rotmem.grading import Grader
 from rotmem.home import Home
 from rotmem.inference import has_room_for_embedder, open_model
+from rotmem.memory import upgrade
 from rotmem.memory.base import Memory
 from rotmem.solving.solver import Solver
-from rotmem.store import vectors
+from rotmem.store import derivation, vectors
 from rotmem.store.database import Database
 from rotmem.store.embedded import EmbeddedPostgres
 
@@ -47,6 +48,8 @@ async def open_app(settings: Settings, home: Home, reembed: bool = False) -> Asy
         database = Database(url)
         stack.callback(database.close)
         database.migrate(settings.database.allow_old_pgvector)
+        with database.write() as session:
+            derivation.adopt(session, upgrade.RULES)
         name = _embedder_name(database, settings.embedding, reembed)
         embedder = _adopt(database, name, settings.embedding)
         grader = Grader(settings.grading.seconds)

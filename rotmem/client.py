@@ -76,9 +76,13 @@ class Client:
         return dict(self.call("GET", "/v1/stats"))
 
     def ingest(
-        self, rows: Iterable[Mapping[str, Any]], source: str = "api", trusted: bool = False
+        self,
+        rows: Iterable[Mapping[str, Any]],
+        source: str = "api",
+        trusted: bool = False,
+        context: str | None = None,
     ) -> Json:
-        body = {"traces": list(rows), "source": source, "trusted": trusted}
+        body = {"traces": list(rows), "source": source, "trusted": trusted, "context": context}
         return dict(self.call("POST", "/v1/traces", body))
 
     def recall(self, problem: str, way: str = "auto", **options: Any) -> Recall:

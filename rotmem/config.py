@@ -78,6 +78,7 @@ class GraphSettings(Section):
     max_steps: Count = 8
     close: Share = 0.6
     related: Share = 0.4
+    draft: Share = 0.3
     family_traces: Count = 24
 
 
@@ -86,6 +87,7 @@ class SolvingSettings(Section):
     replay: bool = True
     recall_seconds: Seconds = 2
     thinking_cap: Count = 1024
+    memory_chars: Count = 3000
     max_queued: Count = 512
 
 
@@ -99,8 +101,14 @@ class LearningSettings(Section):
     interval_seconds: Seconds = 10
     agreement: bool | Auto = "auto"
     agreement_samples: Count = 4
+    calibration_problems: int = Field(default=40, ge=0, le=10_000)
     daily_tokens: int = Field(default=500_000, ge=0)
     unverified_days: float = Field(default=30, gt=0)
+
+    def spends_on(self, model_kind: str) -> list[str]:
+        """The kinds of work that cost tokens and are allowed."""
+        asked = ["compile", "propose", "agree"] if self.agrees(model_kind) else []
+        return [*(["calibrate"] if self.calibration_problems else []), *asked]
 
     def agrees(self, model_kind: str) -> bool:
         """Whether learning may spend tokens. Those of a server at `model.url` may cost money."""
@@ -110,6 +118,7 @@ class LearningSettings(Section):
 class EndpointSettings(Section):
     learn_in: tuple[Namespace, ...] = ()
     replay_in: tuple[Namespace, ...] = ()
+    share_in: tuple[Namespace, ...] = ()
 
 
 class LogSettings(Section):

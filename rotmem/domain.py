@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Way = Literal["auto", "plain", "rot", "rot-ti", "guided", "guided-ti", "capped", "worked", "replay"]
+WayName = Literal[
+    "auto", "plain", "direct", "adapt", "rot", "rot-ti", "guided", "guided-ti", "capped", "worked",
+    "replay",
+]  # fmt: skip
+Baseline = Literal["cot-sc", "rag", "few-shot", "bot", "random", "concise"]
 Verdict = Literal["right", "wrong", "unverified"]
 Evidence = Literal["strong", "weak"]
 Basis = Literal["expected", "feedback", "checker", "agreement"]
@@ -36,6 +40,12 @@ class Record:
     tags: tuple[str, ...] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)
     """The row's other fields, kept and not used."""
+    context: str | None = None
+    """The system prompt that it was solved under. It serves only requests that have the same."""
+
+    @property
+    def worked(self) -> str:
+        return self.solution or "\n".join(self.steps)
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,8 @@ class Example:
     replayed: bool = False
     """Replay produced the answer, so it can contradict a plan but not prove one."""
     steps: tuple[str, ...] = ()
+    solution: str = ""
+    """The verified reply, as it was written."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,10 @@ class Prompt:
     """Text that starts the model's own think block, which is left open."""
     thinking_cap: int | None = None
     """After this many tokens the think block is closed for the model."""
+    thinks: bool = True
+    """False turns thinking off, where the model has a way to."""
+    scored: bool = False
+    """Asks for the reply's log-probability, where the server gives one."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +112,11 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        )
+
 
 @dataclass(frozen=True)
 class Finish:
@@ -103,6 +124,7 @@ class Finish:
 
     reason: str
     usage: Usage
+    logprob: float | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +151,7 @@ class Match:
     source: str
     evidence: Evidence
     answer: str | None = None
+    method: str | None = None
 
 
 @dataclass(frozen=True)
@@ -153,6 +176,8 @@ class Replayed:
     """How many verified solutions stand behind it."""
     origin: str
     """The id of the family, trace or solve that it comes from."""
+    wording_of: str = ""
+    """The id of the trace or solve whose solution its text is made from."""
 
 
 @dataclass(frozen=True)
@@ -197,3 +222,7 @@ class Solve:
     control: bool = False
     support: int | None = None
     recorded: bool = False
+    draft: str | None = None
+    """`sure`, `likely`, `doubtful` or `unusable`, if the model drafted a method."""
+    declined: Mapping[str, str] = field(default_factory=dict)
+    """Each way that was tried first, with why it did not answer."""

@@ -21,8 +21,9 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from rotmem.app import App
 from rotmem.errors import Busy, DatabaseDown, ModelDown
-from rotmem.memory import families, ingest, learn, review
+from rotmem.memory import families, ingest, learn, methods, review, upgrade
 from rotmem.solving import idle
+from rotmem.solving.budget import NotNow
 from rotmem.store import solves, work
 from rotmem.store.database import Row
 
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 Handler = Callable[[str, Sequence[str]], Mapping[str, int]]
 
 SLICE_SECONDS = 5  # then the other jobs and namespaces get a turn
-GROW_SWEEPS = 5  # the longest chain of work that causes work
+GROW_SWEEPS = 6  # the longest chain of work that causes work
 EXPIRY_BATCH = 5000
 CHANGES = ("learned", "indexed", "relinked", "tagged", "thinned", "retired", "plans_proven")
 
@@ -51,8 +52,11 @@ class Jobs:
         """By kind, since this daemon started."""
         memory = app.memory
         self._free = {
+            "reread": Job(partial(upgrade.reread, memory), 1),
             "learn": Job(partial(learn.learn, memory), 32),
             "index": Job(partial(ingest.index, memory), 128),
+            "rebuild": Job(partial(upgrade.rebuild, memory), 128),
+            "method": Job(partial(methods.take, memory), 256),
             "link": Job(partial(ingest.link, memory), 128),
             "review": Job(partial(review.review, memory), 64),
             "weigh": Job(partial(families.weigh, memory), 128),
@@ -60,8 +64,8 @@ class Jobs:
         }
         self._costly = {
             kind: Job(partial(self._await, partial(handle, app.solver)), 1)
-            for kind, handle in (("propose", idle.propose), ("agree", idle.agree))
-            if self._settings.agrees(app.solver.model.kind)
+            for kind, handle in idle.JOBS.items()
+            if kind in self._settings.spends_on(app.solver.model.kind)
         }
 
     @contextmanager
@@ -103,7 +107,7 @@ class Jobs:
             while not self._run(row, job, changes):
                 if self._stopping.wait(0.05):
                     raise Busy("The daemon is stopping: the work goes on when it is next started.")
-        except idle.NotNow:
+        except NotNow:
             pass
 
     def _tick(self, tick: Callable[[], object]) -> None:
@@ -111,7 +115,7 @@ class Jobs:
             tick()
         except (DatabaseDown, ModelDown) as error:
             log.warning("jobs wait", extra={"error": type(error).__name__})
-        except idle.NotNow:
+        except NotNow:
             pass
 
     def _catch_up(self, jobs: Mapping[str, Job]) -> None:
@@ -148,7 +152,7 @@ class Jobs:
         ids = [id for item in items for id in item["ids"]]
         try:
             changes.update(job.handle(namespace, [item["key"] for item in items]))
-        except (DatabaseDown, ModelDown, idle.NotNow):
+        except (DatabaseDown, ModelDown, NotNow):
             raise
         except Exception as error:
             if len(items) > 1:  # find the item at fault, and let the others through
@@ -172,7 +176,7 @@ class Jobs:
         while not wait([future], timeout=0.1).done:
             if self._stopping.is_set():
                 future.cancel()
-                raise idle.NotNow
+                raise NotNow
         return future.result()
 
     def _expire(self) -> int:

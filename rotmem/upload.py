@@ -22,8 +22,8 @@ MAX_REJECTED = 100_000  # that are listed
 class Upload:
     """Its counts run on from one file to the next."""
 
-    def __init__(self, client: Client, trusted: bool) -> None:
-        self._client, self._trusted = client, trusted
+    def __init__(self, client: Client, trusted: bool, context: str | None) -> None:
+        self._client, self._trusted, self._context = client, trusted, context
         self.counts = Counter(added=0, duplicates=0, skipped=0)
         self.rejected: list[Json] = []
 
@@ -36,7 +36,7 @@ class Upload:
                 while len(flying) >= (1 if "rotmem" in batch[0][1] else IN_FLIGHT):
                     yield self._settle(file, *flying.popleft())
                 body = [row for _, row in batch]
-                sent = pool.submit(self._client.ingest, body, source, self._trusted)
+                sent = pool.submit(self._client.ingest, body, source, self._trusted, self._context)
                 flying.append((batch, sent))
             while flying:
                 yield self._settle(file, *flying.popleft())

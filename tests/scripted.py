@@ -42,6 +42,7 @@ class ScriptedModel:
     reply      request body -> text, or the text itself; called in a thread, so it may block
     requests   the bodies of chat and text completions; a `prompt` of ids is turned back into text
     paths      the path of every request, probes included
+    logprob    of each token, for a request that asks
     delay      seconds before each token
     fault      generations only: "error" is a 500; "stall" never answers until the fault is lifted;
                "midstream" drops the connection after half of the reply
@@ -66,6 +67,7 @@ class ScriptedModel:
         self.reply, self.delay, self.fault = reply, delay, None
         self.name, self.context, self.reasoning = name, context, reasoning
         self.vllm, self.api_key, self.port = vllm, api_key, port
+        self.logprob = -0.001
         self.requests, self.paths = [], []
         self.active = self.peak = self.cancelled = 0
         jinja = ImmutableSandboxedEnvironment(
@@ -195,6 +197,8 @@ class ScriptedModel:
             said = {"delta" if streamed else "message": fields}
             said = said if chat else {"text": fields.get("content", "")}
             choice = {"index": 0, "finish_reason": reason} | said
+            if body.get("logprobs") and chat and fields.get("content"):
+                choice["logprobs"] = {"content": [{"token": "", "logprob": self.logprob}]}
             return head | {"object": kind, "choices": [choice]}
 
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})

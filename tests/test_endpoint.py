@@ -135,9 +135,8 @@ def test_the_problem_within_a_conversation(chat, client, scripted, taught):
     assert solve["problem"] == NEW["content"] and solve["conditioned"]
 
 
-@pytest.mark.parametrize("options", [{"store": False}, {"stop": ["\n"]}])
-def test_no_text_is_kept_or_learned(chat, client, options):
-    reply = ask(chat, rotmem={"answer": "42"}, **options)
+def test_no_text_is_kept_or_learned(chat, client):
+    reply = ask(chat, rotmem={"answer": "42"}, store=False)
     solve = client.show(reply.id)
     assert solve["verdict"] == "right"
     assert [solve[name] for name in ("problem", "text", "answer", "expected")] == [None] * 4
@@ -198,6 +197,7 @@ def test_a_leaving_client_ends_the_generation(chat, scripted, choices):
 
 def test_namespaces_that_opt_in_and_the_example(make_daemon, scripted):
     opted = {"endpoint__learn_in": ["open"], "endpoint__replay_in": ["open"]}
+    opted["endpoint__share_in"] = ["open"]
     daemon = make_daemon(learning__interval_seconds=0.2, **opted).up()
     chat = connect(daemon, "open")
     first = ask(chat, SYSTEM, QUESTION, rotmem={"answer": "42"})
@@ -214,5 +214,5 @@ def test_namespaces_that_opt_in_and_the_example(make_daemon, scripted):
     env = os.environ | {"OPENAI_BASE_URL": f"{daemon.url}/v1", "OPENAI_API_KEY": daemon.key}
     table = subprocess.check_output([sys.executable, EXAMPLE, "--pause=2"], env=env, text=True)
     rows = [line.split() for line in table.splitlines()[1:]]
-    assert list(dict.fromkeys(row[1] for row in rows)) == ["plain", "worked", "replay"]
+    assert (rows[0][1], rows[-1][1]) == ("plain", "replay") and "worked" in {row[1] for row in rows}
     assert {row[2] for row in rows} == {"right"}

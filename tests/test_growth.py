@@ -181,7 +181,8 @@ def test_agreement_learns_weakly_without_memory_and_within_budget(make_daemon, s
     assert client.show(doubted.id)["verdict"] == "unverified"
     trace = client.show(client.show(agreed.id)["trace_id"])
     assert (trace["evidence"], trace["basis"]) == ("weak", "agreement")
-    assert client.recall(NEW["problem"]).way == "worked"
+    assert client.recall(NEW["problem"], "worked").matches[0].trace_id == trace["id"]
+    assert client.recall(NEW["problem"]).replay is None
     client.feedback(agreed.id, right=True)
     client.grow()
     assert client.show(trace["id"])["evidence"] == "strong"

@@ -17,7 +17,7 @@ COSTS = {"plain": 4, "capped": 1}
 class Simulation:
     def __init__(self, seed, situation="close", model=SMALL):
         self.chance, self.situation = Random(seed), situation
-        self.ways = policy.candidates(situation, model)
+        self.ways = [way for way in policy.candidates(situation, model) if way != "adapt"]
         self.verdicts = defaultdict(lambda: deque(maxlen=policy.WINDOW))
 
     def run(self, count, plain, others, **named):
@@ -28,7 +28,8 @@ class Simulation:
                 way: policy.Tally(len(seen), sum(seen), COSTS.get(way, 2))
                 for way, seen in self.verdicts.items()
             }
-            way, _ = policy.choose(self.situation, self.ways, tallies, self.chance)
+            best = policy.preferred(self.situation, self.ways, tallies)
+            way, _ = policy.varied(best, self.situation, self.ways, tallies, 0, self.chance)
             accuracy = plain if way == "plain" else named.get(way, others)
             self.verdicts[way].append(self.chance.random() < accuracy)
             used[way] += 1 / count
@@ -53,9 +54,9 @@ def test_a_model_that_memory_harms_loses_it_until_that_changes(seed):
     assert simulation.run(1000, 0.7, 0.95)["plain"] < 0.05
 
 
-def test_a_thinking_model_starts_in_the_user_turn_and_follows_the_evidence():
+def test_a_thinking_model_starts_in_the_think_block_and_follows_the_evidence():
     simulation = Simulation(0, model=THINKER)
-    assert simulation.run(30, 0.7, 0.7).keys() == {"guided", "plain"}
+    assert simulation.run(30, 0.7, 0.7).keys() == {"guided-ti", "plain"}
     simulation.run(6000, 0.7, 0.7, capped=0.85)
     assert simulation.run(500, 0.7, 0.7, capped=0.85)["capped"] > 0.85
 
@@ -63,7 +64,40 @@ def test_a_thinking_model_starts_in_the_user_turn_and_follows_the_evidence():
 def test_a_related_match_is_used_only_on_evidence():
     assert Simulation(0, "related").run(500, 0.3, 0.9).keys() == {"plain"}
     calibrated = {"plain": policy.Tally(100, 30, 4), "guided": policy.Tally(100, 50, 4)}
-    assert policy.choose("related", ["worked", "guided"], calibrated, None) == ("guided", False)
+    assert policy.preferred("related", ["worked", "guided"], calibrated) == "guided"
+
+
+def test_the_control_falls_without_any_labels():
+    def share(controls):
+        chance = Random(0)
+        draws = [policy.varied("worked", "close", [], {}, controls, chance) for _ in range(3000)]
+        return sum(control for _, control in draws) / 3000
+
+    assert 0.17 < share(0) < 0.23 and 0.01 < share(30) < 0.03
+
+
+def tallied(**ways):
+    """Each way's hits, count and cost."""
+    return {way: policy.Tally(count, hits, cost) for way, (hits, count, cost) in ways.items()}
+
+
+def test_only_sure_drafts_are_shown_until_others_prove_as_good():
+    assert policy.accepted({}) == {"sure"}
+    good = {"likely": tallied(adapt=(6, 10, 1), direct=(2, 10, 2), plain=(5, 10, 9))}
+    poor = {"likely": tallied(adapt=(6, 10, 1), direct=(2, 10, 2), plain=(8, 10, 9))}
+    assert policy.accepted(good) == {"sure", "likely"} and policy.accepted(poor) == {"sure"}
+    assert not policy.accepted({"sure": tallied(adapt=(3, 20, 1), plain=(18, 20, 9))})
+
+
+def test_thinking_is_given_up_only_for_what_proved_as_accurate():
+    ways = ["guided-ti", "worked", "direct"]
+
+    def fallback(**tallies):
+        return policy.fallback("plain", ways, {"unusable": tallied(**tallies)})
+
+    assert fallback(direct=(10, 10, 1)) == "plain"
+    assert fallback(direct=(7, 10, 1), worked=(6, 10, 2), plain=(9, 10, 9)) == "plain"
+    assert fallback(direct=(9, 10, 1), worked=(9, 10, 2), plain=(9, 10, 9)) == "direct"
 
 
 def test_the_daemon_withdraws_a_harmful_way(make_daemon, scripted):
@@ -79,4 +113,4 @@ def test_the_daemon_withdraws_a_harmful_way(make_daemon, scripted):
     assert worked["withdrawn"] and worked["accuracy"]["high"] < 0
     assert "withdrawn" in daemon.run("stats").stdout
     daemon.down()
-    assert daemon.up().client().recall(pens(8, 11, 13)["problem"]).way == "guided"
+    assert daemon.up().client().solve(pens(8, 11, 13)["problem"], control=False).way == "guided"

@@ -71,7 +71,10 @@ def test_forgetting_takes_support_away(proven):
 
 
 def test_weak_traces_are_replayed_only_once_trusted(client):
-    rows = [{"problem": row["problem"], "solution": row["solution"]} for row in PENS]
+    rows = [
+        {"problem": row["problem"], "solution": f"{row['solution']}\n\\boxed{{{row['answer']}}}"}
+        for row in PENS
+    ]
     client.ingest(rows)
     client.grow()
     assert {client.solve(row["problem"]).way for row in (NEW, PENS[0])} == {"worked"}

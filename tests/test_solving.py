@@ -74,7 +74,7 @@ def test_a_thinking_model_gets_one_open_block(make_daemon, template):
         assert prompt.count("<think>") == 1 and "</think>" not in prompt
         assert "pens" in prompt.partition("<think>")[2]
         assert (solved.verdict, solved.text) == ("right", "\\boxed{75}")
-        assert client.recall(NEW["problem"]).way == "guided"
+        assert client.solve(NEW["problem"]).way == "guided-ti"
 
 
 def test_the_command_streams_and_sums_up(daemon, client):

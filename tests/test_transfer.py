@@ -100,7 +100,7 @@ def test_an_export_holds_one_namespace_at_one_moment(client, copy):
     next(lines)
     client.ingest([NEW])
     counts = json.loads(list(lines)[-1])["counts"]
-    assert counts["trace"] == counts["answer"] == len(PENS)
+    assert counts["trace"] == len(PENS)
 
 
 def test_a_reader_that_leaves_frees_the_snapshot(daemon, client):
@@ -173,12 +173,13 @@ def test_a_restored_answer_contradicts_what_was_here(client, copy):
 
 
 def test_a_newer_format_and_a_line_out_of_order_are_refused(client, copy):
-    client.ingest([PENS[0]])
+    client.solve("Six sevens?", "42")
+    client.grow()
     lines = lines_of(client)
-    result = copy.ingest(line | {"rotmem": 2} for line in lines)
+    result = copy.ingest(line | {"rotmem": 3} for line in lines)
     assert result["added"] == 0 and len(result["rejected"]) == len(lines)
     assert "upgrade rotmem" in result["rejected"][0]["reason"]
-    (orphan,) = copy.ingest(line for line in lines if line["kind"] == "answer")["rejected"]
+    (orphan,) = copy.ingest(line for line in lines if line["kind"] == "trace")["rejected"]
     assert "in order" in orphan["reason"]
 
 
@@ -207,7 +208,7 @@ def test_every_column_is_exported_or_derived(database_url):
         for kind, table in tables.items():
             columns = {one.name for one in connection.execute(f"TABLE {table}").description}
             missing = columns - derived - KINDS[kind].model_fields.keys()
-            assert missing == {"trace": {"problem"}, "proposal": {"id"}}.get(kind, set())
+            assert missing == {"trace": {"problem", "scope"}, "proposal": {"id"}}.get(kind, set())
 
 
 def test_rows_may_come_bare(daemon, client, namespace):
@@ -228,7 +229,10 @@ def test_a_cold_copy_of_the_home_folder_is_a_backup(make_daemon, tmp_path):
     subprocess.run(["tar", "-C", home, "-xpf", archive], check=True)
     second = make_daemon(home, database__url="").up()
     after = second.run("export").stdout.splitlines()[1:]
-    stated = [[line for line in lines if '"kind": "answer"' in line] for lines in (before, after)]
+    stated = [
+        [row["record"] for row in map(json.loads, lines) if "record" in row]
+        for lines in (before, after)
+    ]
     assert stated[0] == stated[1] != [] and second.key == first.key
     assert second.json("status")["steps"] > 0
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from rotmem.domain import StepText
 from rotmem.store import graph, indexes, search, traces
 from rotmem.store.database import Database
+from rotmem.store.rows import Trace
 from rotmem.store.vectors import adopt_embedder
 from tests.conftest import new_database
 
@@ -33,16 +34,19 @@ def unit(rng, count):
     return vectors.astype(np.float16).astype(np.float32)
 
 
+def trace(id, **facts):
+    texts = {"id": id, "problem": id, "problem_key": id, "scope": "", "record": {}, "answer": None}
+    origin = {"sources": ["test"], "evidence": "weak", "solve_id": None}
+    return Trace(**texts | origin | {"type": None, "tags": [], "labelled": False} | facts)
+
+
 def build(session, rng, lengths, degree):
     nodes, embedded, rows = [], [], []
     for number, length in enumerate(lengths):
         id, vectors = f"t_{number:05}", unit(rng, length)
         labels = {"type": str(rng.choice(["a", "b"])), "tags": [str(rng.choice(["x", "y", "z"]))]}
-        rows.append(
-            {"id": id, "problem": id, "problem_key": id, "record": {}, "sources": ["test"]}
-            | {"evidence": "weak", "labelled": True, **labels}
-        )
-        embedded.append(graph.Embedded(id, vectors[0], [StepText("s", "s")] * length, vectors))
+        rows.append(trace(id, labelled=True, **labels))
+        embedded.append(graph.Embedded(id, "", vectors[0], [StepText("s", "s")] * length, vectors))
         nodes += [{"at": (id, i), "vector": v, **labels} for i, v in enumerate(vectors)]
     traces.add(session, rows)
     for start in range(0, len(embedded), 3):  # in parts, so that old steps must gain edges
@@ -52,7 +56,7 @@ def build(session, rng, lengths, degree):
     return nodes
 
 
-def paper(nodes, query, type, tags, stay, least):
+def paper(nodes, query, type, tags, least):
     def cos(node, vector=query):
         return float(node["vector"] @ vector)
 
@@ -70,7 +74,7 @@ def paper(nodes, query, type, tags, stay, least):
             if any(node is seen for seen, _ in walk):
                 continue
             if node["at"] == (here["at"][0], here["at"][1] + 1):
-                options.append((cos(node) + stay, node, "sequential"))
+                options.append((cos(node) + 1, node, "sequential"))
             elif (cos(node, here["vector"]) + 1) / 2 >= 0.85:
                 options.append((cos(node), node, "semantic"))
         hop = best(options)
@@ -86,17 +90,17 @@ def paper(nodes, query, type, tags, stay, least):
     lengths=st.lists(st.integers(1, 10), min_size=1, max_size=10),
     type=st.sampled_from([None, "a"]),
     tags=st.sampled_from([(), ("x",), ("x", "y")]),
-    constants=st.sampled_from([(1, 0.85), (1, 0.3), (0.1, 0.3)]),
+    least=st.sampled_from([0.85, 0.3]),
 )
-def test_the_walk_is_the_papers(database, seed, lengths, type, tags, constants):
+def test_the_walk_is_the_papers(database, seed, lengths, type, tags, least):
     rng = np.random.default_rng(seed)
-    (stay, least), query = constants, unit(rng, 1)[0]
+    query = unit(rng, 1)[0]
     with database.change(next(NAMES)) as session:
         nodes = build(session, rng, lengths, degree=200)
-        entry = search.papers_entry(session, 0.8, type, tags)
-        rows = search.walk(session, query, entry, search.Rule(8, least, stay))
-    walked = [(row["trace_id"], row["position"], row["via"]) for row in rows]
-    assert walked == paper(nodes, query, type, tags, stay, least)
+        entry = search.papers_entry(session, 0.8, [""], type, tags)
+        rows = search.walk(session, query, entry, search.Rule(8, least), "text")
+    walked = [(row.trace_id, row.position, row.via) for row in rows]
+    assert walked == paper(nodes, query, type, tags, least)
 
 
 def test_semantic_edges_go_both_ways_and_are_capped(database):
@@ -110,22 +114,6 @@ def test_semantic_edges_go_both_ways_and_are_capped(database):
     assert min(edge["weight"] for edge in edges) >= 0.85
 
 
-def test_our_walk_crosses_onward_and_prefers_a_good_record(database):
-    rng, crossed = np.random.default_rng(1), 0
-    rule = search.Rule(16, stay=0.05, guided=True, record=10)
-    with database.change(next(NAMES)) as session:
-        build(session, rng, [5] * 40, degree=8)
-        failing = [f"t_{number:05}" for number in range(20, 40)]
-        traces.score(session, failing, 0, 20)
-        for number, query in enumerate(unit(rng, 20)):
-            rows = search.walk(session, query, search.first_step(f"t_{number:05}"), rule)
-            positions = [row["position"] for row in rows]
-            assert positions == sorted(positions) and positions[-1] == 4
-            assert not {row["trace_id"] for row in rows} & set(failing)
-            crossed += any(row["via"] == "semantic" for row in rows)
-    assert crossed
-
-
 def test_the_nearest_is_found_among_clusters_of_near_copies(postgres):
     def unit(vectors):
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -136,18 +124,15 @@ def test_the_nearest_is_found_among_clusters_of_near_copies(postgres):
     copies = [unit(originals + rng.normal(0, 0.04, originals.shape)) for _ in range(45)]
     vectors = np.concatenate([originals, *copies]).astype(np.float16).astype(np.float32)
     ids = [f"t_{number}" for number in range(len(vectors))]
-    facts = {"problem": "", "problem_key": "", "record": {}, "sources": [], "tags": []}
     with database.write() as session:
         adopt_embedder(session, "random", 96)
-        traces.add(
-            session, [facts | {"id": id, "evidence": "weak", "labelled": False} for id in ids]
-        )
+        traces.add(session, [trace(id) for id in ids])
         graph.add(
-            session, [graph.Embedded(id, v, [], []) for id, v in zip(ids, vectors, strict=True)]
+            session, [graph.Embedded(id, "", v, [], []) for id, v in zip(ids, vectors, strict=True)]
         )
     with database.read() as session:
         indexes.prepare(session, len(ids))
-        found = [search.nearest(session, query, 1)[0]["id"] for query in queries]
+        found = [search.nearest(session, query, 1, [""])[0].id for query in queries]
     database.close()
     assert np.mean(np.array(found) == np.array(ids)[(queries @ vectors.T).argmax(axis=1)]) > 0.965
 
@@ -163,8 +148,10 @@ def test_prepared_searches_use_their_indexes(database):
             build(session, rng, [4] * 250, degree=4)
         session.run("ANALYZE")
         for query in unit(rng, 12):
-            search.nearest(session, query, 5)
-            search.walk(session, query, search.papers_entry(session, 0.8), search.Rule(8))
+            search.nearest(session, query, 5, [""])
+            search.walk(
+                session, query, search.papers_entry(session, 0.8, [""]), search.Rule(8), "text"
+            )
 
         def plan(fragment):
             (row,) = session.all(
@@ -175,7 +162,7 @@ def test_prepared_searches_use_their_indexes(database):
             nulls = ", ".join(["NULL"] * row["count"])
             return "\n".join(session.column(f"EXPLAIN EXECUTE {row['name']}({nulls})"))
 
-        plans = [plan(part) for part in ("near.cosine", "RECURSIVE")]
+        plans = [plan(part) for part in ("found.cosine", "RECURSIVE")]
     assert "near_problems" in plans[0]
     assert "near_steps" in plans[1] and "near_first" in plans[1]
     assert "edges_pkey" in plans[1] and "steps_pkey" in plans[1]

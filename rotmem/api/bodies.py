@@ -6,9 +6,10 @@ from fastapi import Path
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from rotmem.config import Namespace
-from rotmem.domain import Sampling, Way
+from rotmem.domain import MAX_TRACE_CHARS, Baseline, Sampling, WayName
 from rotmem.formats import clean
-from rotmem.solving.question import Question
+from rotmem.methods import Tier
+from rotmem.solving.request import Request, under
 
 MAX_ROWS = 10_000
 
@@ -22,6 +23,7 @@ Text = Annotated[str, BeforeValidator(_text)]
 Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_text)]
 Source = Annotated[str, Field(min_length=1, max_length=4096), BeforeValidator(_text)]
 Answer = Annotated[str, Field(max_length=100_000), BeforeValidator(_text)]
+Context = Annotated[str, Field(max_length=MAX_TRACE_CHARS), BeforeValidator(_text)]
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 
 
@@ -32,9 +34,16 @@ class Body(BaseModel):
 
 class RecallBody(Body):
     problem: Text
-    way: Way = "auto"
+    way: WayName = "auto"
     type: Label | None = Field(default=None, description="A filter for the paper's entry")
     tags: list[Label] = Field(default=[], max_length=100, description="Any of them; likewise")
+    context: Context | None = Field(default=None, description="A system prompt")
+
+    def request(self, **more: Any) -> Request:
+        messages = under(self.context, self.problem)
+        return Request(
+            self.problem, self.way, type=self.type, tags=tuple(self.tags), messages=messages, **more
+        )
 
 
 class Asking(RecallBody):
@@ -43,11 +52,10 @@ class Asking(RecallBody):
     temperature: float | None = Field(default=None, ge=0, le=2)
     seed: int | None = Field(default=None, ge=0, lt=2**62)
 
-    def question(self, **more: Any) -> Question:
+    def request(self, **more: Any) -> Request:
         sampling = Sampling(self.max_tokens, self.temperature, self.seed)
-        answer = (self.answer or "").strip() or None
-        return Question(
-            self.problem, self.way, answer, self.type, tuple(self.tags), sampling, **more
+        return super().request(
+            answer=(self.answer or "").strip() or None, sampling=sampling, **more
         )
 
 
@@ -58,9 +66,9 @@ class SolveBody(Asking):
 
 
 class TrialBody(Asking):
-    way: Way | Literal["cot-sc", "rag", "bot", "random", "concise"] = "auto"  # type: ignore[assignment]
+    way: WayName | Baseline = "auto"  # type: ignore[assignment]
     samples: int = Field(default=3, ge=1, le=64, description="For cot-sc")
-    crossing: bool = Field(default=True, description="False keeps a guided walk in its first trace")
+    draft: Tier | None = Field(default=None, description="With calibrate: as `adapt` reported")
     calibrate: bool = Field(default=False, description="Keep the score as evidence for `auto`")
 
 
@@ -74,6 +82,7 @@ class TracesBody(Body):
     traces: list[Any] = Field(max_length=MAX_ROWS, description="Rows as `rotmem ingest` reads them")
     source: Source = "api"
     trusted: bool = Field(default=False, description="Strong evidence, even with no gold answer")
+    context: Context | None = Field(default=None, description="For the rows that name none")
 
 
 class ForgetBody(Body):

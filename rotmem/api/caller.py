@@ -11,6 +11,8 @@ from rotmem.app import App
 from rotmem.config import NAMESPACE_PATTERN
 from rotmem.errors import BadInput, Forbidden
 from rotmem.jobs import Jobs
+from rotmem.solving import use
+from rotmem.solving.use import Use
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Caller:
         if bound and asked - {bound}:
             raise Forbidden(f"This key is bound to the namespace {bound}: use that one.")
         return bound or next(iter(asked), "default")
+
+    def may(self, namespace: str, context: str | None, store: bool = True) -> Use:
+        """Outside the OpenAI endpoint, a key that may teach speaks for the owner."""
+        stranger = self.known_as(None) if self.grant.solves_only else None
+        return use.use(self.app.settings.endpoint, namespace, context or "", stranger, store)
+
+    def known_as(self, user: str | None) -> use.Caller:
+        return use.Caller(self.grant.name, user, self.grant.solves_only)
 
     def require_full(self, doing: str) -> None:
         if self.grant.solves_only:

@@ -46,6 +46,8 @@ class Grant:
     namespace: str | None = None
     """The only one that it may use; None for the owner."""
     solves_only: bool = False
+    name: str = "owner"
+    """Tells keys apart, and does not give one away."""
 
 
 class Tokens:
@@ -78,7 +80,9 @@ class Gate:
         self.tickets, self.sessions = Tokens(TICKET_SECONDS), Tokens(SESSION_SECONDS)
         # Looked up by digest, so that the time taken says nothing of a key.
         self._grants = {_digest(rotmem.key): Grant()} | {
-            _digest(key.key): Grant(key.namespace, key.scope == "solve")
+            _digest(key.key): Grant(
+                key.namespace, key.scope == "solve", _digest(f"name {key.key}").hex()
+            )
             for key in rotmem.settings.server.keys
         }
 

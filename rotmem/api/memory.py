@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from operator import itemgetter
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from rotmem.api.caller import Keeper
 from rotmem.errors import BadInput, DatabaseDown, TooLarge
 from rotmem.inference.checkup import checkup
 from rotmem.memory import forget, ingest, review, show, transfer
-from rotmem.solving import stats
+from rotmem.solving import calibration, stats
 from rotmem.store import traces, work
 
 router = APIRouter(prefix="/v1", tags=["memory"])
@@ -51,7 +52,8 @@ def add_traces(
         for row in formats.interpret(number, given, "solution"):
             try:
                 if row.record:
-                    drafts.append(ingest.checked(memory, row.record, body.source, body.trusted))
+                    record = replace(row.record, context=row.record.context or body.context)
+                    drafts.append(ingest.checked(memory, record, body.source, body.trusted))
                 elif row.exported:
                     exported[number] = row.exported
                 elif row.skipped:
@@ -78,17 +80,36 @@ def sample(
     caller: Keeper,
     count: Annotated[int, Query(ge=1, le=10_000)] = 100,
     seed: Annotated[int, Query(ge=0, lt=2**62)] = 0,
-) -> list[dict[str, str]]:
-    """Problems with strong answers, for calibration."""
+) -> list[dict[str, str | None]]:
+    """The owner's problems with strong answers, for calibration."""
     with caller.app.memory.database.read(caller.namespace()) as session:
-        rows = traces.sample(session, count, seed, strong=True)
-    return [{name: row[name] for name in ("id", "problem", "answer")} for row in rows]
+        rows = traces.sample(
+            session, count, seed, strong=True, scopes=traces.owners_scopes(session)
+        )
+    return [
+        {
+            "id": one.id,
+            "problem": one.problem,
+            "answer": one.answer,
+            "context": one.record["context"],
+        }
+        for one in rows
+    ]
 
 
 @router.get("/recurrence")
-def recurrence(caller: Keeper) -> dict[str, int]:
-    """Of a sample of traces, how many have a close match in another."""
-    return review.recurrence(caller.app.memory, caller.namespace())
+async def recurrence(caller: Keeper) -> dict[str, Any]:
+    """How many problems recur, in wording and in method, and what calibrating on them will cost."""
+    app, namespace = caller.app, caller.namespace()
+    await asyncio.to_thread(caller.jobs.grow, namespace, "method")
+    found = await asyncio.to_thread(review.recurrence, app.memory, namespace)
+    model = await app.solver.model.info()
+    due = (
+        app.settings.learning.calibration_problems
+        and found["with_method"] >= calibration.MIN_TRACES
+    )
+    paid = due and model.kind == "server"
+    return found | {"calibration": calibration.estimate(app.settings, model) if paid else None}
 
 
 @router.get("/show/{id}")

@@ -79,14 +79,14 @@ class Meters:
 
     def _work(self, queue: list[Row]) -> Iterator[Metric]:
         # Work that would spend tokens is queued even where it never runs, and is no backlog there.
-        spends = self._app.settings.learning.agrees(self._app.solver.model.kind)
+        spends = self._app.settings.learning.spends_on(self._app.solver.model.kind)
         for name, column, meaning in (
             ("rotmem_backlog", "pending", "Work that waits for a job"),
             ("rotmem_set_aside", "set_aside", "Work that failed too often to be tried again"),
         ):
             family = GaugeMetricFamily(name, meaning, labels=["namespace", "kind"])
             for row in queue:
-                if spends or row["kind"] not in work.IDLE_KINDS:
+                if row["kind"] in spends or row["kind"] not in work.IDLE_KINDS:
                     family.add_metric([row["namespace"], row["kind"]], row[column])
             yield family
 

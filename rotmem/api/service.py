@@ -37,10 +37,11 @@ async def status(caller: Keeper) -> dict[str, Any]:
         with app.memory.database.read(namespace) as session:
             backlog = work.backlog(session)
             idle = sum(backlog.get(kind, 0) for kind in work.IDLE_KINDS)
+            spent_on = app.settings.learning.spends_on(app.solver.model.kind)
             return {
                 **graph.sizes(session),
                 "pending": sum(backlog.values()) - idle,
-                "pending_idle": idle if app.settings.learning.agrees(app.solver.model.kind) else 0,
+                "pending_idle": sum(backlog.get(kind, 0) for kind in spent_on),
                 "set_aside": work.set_aside(session),
             }
 

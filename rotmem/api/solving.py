@@ -13,8 +13,8 @@ from rotmem.api.caller import Anyone, Caller, Keeper
 from rotmem.api.streams import EventStream, event, while_connected
 from rotmem.domain import Delta, Recall, Solve
 from rotmem.errors import BadInput
-from rotmem.solving import baselines, verdicts
-from rotmem.solving.question import Question
+from rotmem.solving import request as requests
+from rotmem.solving import verdicts
 from rotmem.solving.solver import Start
 
 router = APIRouter(prefix="/v1", tags=["solving"])
@@ -24,9 +24,10 @@ router = APIRouter(prefix="/v1", tags=["solving"])
 async def recall(body: RecallBody, caller: Keeper) -> Recall:
     """What memory would contribute. No model is called."""
     solver, namespace = caller.app.solver, caller.namespace(body.namespace)
-    question = Question(body.problem, body.way, None, body.type, tuple(body.tags), control=False)
-    info = await solver.model.info()
-    return (await asyncio.to_thread(solver.adviser.advise, namespace, question, info, True)).recall
+    asked = body.request(use=caller.may(namespace, body.context), control=False)
+    return await asyncio.to_thread(
+        solver.adviser.explain, namespace, asked, await solver.model.info()
+    )
 
 
 @router.post("/solve", response_model=Solve)
@@ -34,12 +35,10 @@ async def solve(body: SolveBody, caller: Anyone, request: Request) -> Solve | Ev
     if body.answer:
         caller.require_full("an expected answer teaches memory, and")
     namespace = caller.namespace(body.namespace)
-    question = body.question(
-        store=body.store, control=body.control, teaches=not caller.grant.solves_only
-    )
+    asked = body.request(use=caller.may(namespace, body.context, body.store), control=body.control)
     if body.stream:
-        return EventStream(_events(caller, namespace, question))
-    solved = await while_connected(request.receive, caller.app.solver.solve(namespace, question))
+        return EventStream(_events(caller, namespace, asked))
+    solved = await while_connected(request.receive, caller.app.solver.solve(namespace, asked))
     return _visible(caller, solved)
 
 
@@ -47,14 +46,13 @@ async def solve(body: SolveBody, caller: Anyone, request: Request) -> Solve | Ev
 async def trial(body: TrialBody, caller: Keeper, request: Request) -> Solve:
     """A solve for evaluation: memory is left as it is, and the problem's own traces are unseen."""
     solver, namespace = caller.app.solver, caller.namespace(body.namespace)
-    question = body.question(
-        origin="calibration" if body.calibrate else "trial", crossing=body.crossing
+    asked = body.request(
+        use=caller.may(namespace, body.context),
+        origin="calibration" if body.calibrate else "trial",
+        samples=body.samples,
+        draft=body.draft,
     )
-    if body.way in baselines.BASELINES:
-        solving = baselines.solve(solver, namespace, question, body.samples)
-    else:
-        solving = solver.solve(namespace, question)
-    return await while_connected(request.receive, solving)
+    return await while_connected(request.receive, solver.solve(namespace, asked))
 
 
 @router.post("/solves/{id}/feedback")
@@ -67,14 +65,14 @@ def feedback(id: Id, body: FeedbackBody, caller: Keeper) -> dict[str, Any]:
 
 
 async def _events(
-    caller: Caller, namespace: str, question: Question
+    caller: Caller, namespace: str, asked: requests.Request
 ) -> AsyncGenerator[bytes, None]:
-    async with aclosing(caller.app.solver.stream(namespace, question)) as events:
+    async with aclosing(caller.app.solver.stream(namespace, asked)) as events:
         async for one in events:
             if isinstance(one, Delta):
                 yield event({"event": "delta", "text": one.text, "thinking": one.thinking})
             elif isinstance(one, Start):
-                yield event({"event": "start", "id": one.id, "way": one.recall.way})
+                yield event({"event": "start", "id": one.id, "way": one.way})
             else:
                 yield event({"event": "solve", **asdict(_visible(caller, one))})
 

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from rotmem.cli.common import Place, command, counted, say
-from rotmem.cli.files import fields_option, progress_bar
+from rotmem.cli.files import context_option, fields_option, progress_bar
 from rotmem.errors import BadInput, RotmemError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ UNUSED = {
         "without a FILE",
         (
             *("ways", "limit", "seed", "max_tokens", "temperature", "samples", "concurrency"),
-            *("fields", "stream", "size", "no_plain"),
+            *("fields", "context", "stream", "size", "no_plain"),
         ),
     ),
 }
@@ -65,7 +65,7 @@ class Bar:
     "ways",
     multiple=True,
     default=["plain,auto"],
-    help="Repeat it, or use commas: a way of `solve`, guided-no-crossing, cot-sc, rag, bot, "
+    help="Repeat it, or use commas: a way of `solve`, cot-sc, rag, few-shot, bot, "
     "random, concise, or all. [plain,auto]",
 )
 @click.option("--limit", type=click.IntRange(1), help="The first so many of a seeded shuffle.")
@@ -76,6 +76,7 @@ class Bar:
 @click.option("--concurrency", type=click.IntRange(1, 512), default=32, help="In flight. [32]")
 @click.option("--out", type=click.Path(path_type=Path), help="For log and report. [eval-FILE]")
 @fields_option
+@context_option
 @click.option("--input-price", type=click.FloatRange(0, 1e6), help="Dollars a million tokens.")
 @click.option("--output-price", type=click.FloatRange(0, 1e6), help="Dollars a million tokens.")
 @click.option("--stream", is_flag=True, help="Start from an empty memory, and learn in rounds.")
@@ -94,6 +95,7 @@ def eval(
     concurrency: int,
     out: Path | None,
     fields: dict[str, str],
+    context: str | None,
     input_price: float | None,
     output_price: float | None,
     stream: bool,
@@ -122,7 +124,7 @@ def eval(
     if out and not file:
         found = runs.reported(out, prices)
         return place.report(found, lambda: report.text(found))
-    asking = trials.Asking(seed, max_tokens, temperature, samples)
+    asking = trials.Asking(seed, max_tokens, temperature, samples, context)
     with place.client() as client, progress_bar() as progress:
         bar = Bar(progress)
         run = runs.Run(client, bar, asking, concurrency, limit, prices)

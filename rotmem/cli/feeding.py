@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rotmem.cli.common import Place, brief, command, counted, say
-from rotmem.cli.files import fields_option, progress_bar
+from rotmem.cli.files import context_option, fields_option, progress_bar
 from rotmem.cli.statistics import recurrence_text
 from rotmem.errors import BadInput, RotmemError
 
@@ -25,6 +25,7 @@ LISTED = 20
     "--dry-run", is_flag=True, help="Show how the first rows are read, and store nothing."
 )
 @click.option("--trusted", is_flag=True, help="Take solutions with no gold answer as right.")
+@context_option
 @click.option("--source", help="The name by which `forget --source` undoes this. [the file's]")
 def ingest(
     place: Place,
@@ -32,6 +33,7 @@ def ingest(
     fields: dict[str, str],
     dry_run: bool,
     trusted: bool,
+    context: str | None,
     source: str | None,
 ) -> None:
     """Add solved problems to memory.
@@ -49,7 +51,7 @@ def ingest(
         from rotmem.upload import Upload
 
         client.status()
-        upload = Upload(client, trusted)
+        upload = Upload(client, trusted, context)
         for file in files:
             try:
                 _send(upload, file, fields, source or ("stdin" if file == "-" else Path(file).name))
@@ -105,4 +107,10 @@ def _summary(total: dict[str, Any]) -> str:
     parts += [f"{total['skipped']:,} skipped as incorrect"] * bool(total["skipped"])
     parts.append(f"{len(total['rejected']):,} rejected")
     recurring = [recurrence_text(total["recurrence"])] if total["recurrence"] else []
+    if cost := total["recurrence"] and total["recurrence"]["calibration"]:
+        recurring.append(
+            f"Calibrating on them runs once, by itself, and takes up to about {cost['tokens']:,} "
+            f"of your server's tokens (${cost['dollars']:.2f}). "
+            "learning.calibration_problems = 0 turns it off."
+        )
     return "\n".join([", ".join(parts), *recurring])

@@ -1,5 +1,6 @@
 """What the commands that read files share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -38,3 +39,18 @@ def progress_bar() -> "Progress":
         redirect_stdout=False,
         refresh_per_second=4,
     )
+
+
+def _context(_: click.Context, __: click.Parameter, path: Path | None) -> str | None:
+    try:
+        return path.read_text("utf-8-sig").strip() if path else None
+    except UnicodeError:
+        raise click.BadParameter("it is not UTF-8 text: save it so.") from None
+
+
+context_option = click.option(
+    "--context",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=_context,
+    help="A file with the system prompt that the problems are asked under.",
+)

@@ -8,8 +8,9 @@ from rotmem.cli import lifecycle
 from rotmem.cli.common import Place, brief, command, counted, say
 
 FACTS = {
-    "trace": "state evidence basis sources solve_id created_at type tags credits debits family",
-    "solve": "way situation verdict basis expected finish model origin bypass created_at "
+    "trace": "state evidence basis sources solve_id created_at type tags credits debits "
+    "family method",
+    "solve": "way situation draft verdict basis expected finish model origin bypass created_at "
     "input_tokens output_tokens guides trace_id family",
     "family": "state reason support members",
 }

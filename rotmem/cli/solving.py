@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from rotmem.cli.common import Place, brief, command, counted, say, text_argument
-from rotmem.cli.files import fields_option, progress_bar
-from rotmem.domain import Delta, Recall, Solve, Step, Way
+from rotmem.cli.files import context_option, fields_option, progress_bar
+from rotmem.domain import Delta, Recall, Solve, Step, WayName
 from rotmem.errors import RotmemError
 
 if TYPE_CHECKING:
     from rotmem.client import Client
     from rotmem.formats import Row
 
-way_option = click.option("--way", type=click.Choice(get_args(Way)), default="auto")
+way_option = click.option("--way", type=click.Choice(get_args(WayName)), default="auto")
 type_option = click.option("--type", help="The problem's type, a filter for rot and rot-ti.")
 tag_option = click.option("--tag", "tags", multiple=True, help="A tag, likewise; repeatable.")
 
@@ -28,6 +28,7 @@ tag_option = click.option("--tag", "tags", multiple=True, help="A tag, likewise;
 @way_option
 @type_option
 @tag_option
+@context_option
 @click.option("--max-tokens", type=click.IntRange(1), help="[all the context that is left]")
 @click.option("--steps", "with_steps", is_flag=True, help="Show the steps that guided it.")
 @click.option("--file", help="Solve each problem of a file, and print JSON Lines in its order.")
@@ -78,6 +79,7 @@ def solve(
 @way_option
 @type_option
 @tag_option
+@context_option
 def recall(place: Place, problem: str, way: str, **filters: Any) -> None:
     """Show what memory has for a problem. No model is called.
 
@@ -138,6 +140,7 @@ def _summary(solved: Solve) -> str:
         f"{solved.way}{support}{' (control)' * solved.control}",
         f"{solved.usage.input_tokens} tokens in, {solved.usage.output_tokens} out",
         f"{solved.timing.total:.2f} s",
+        *(f"not {way}: {why}" for way, why in solved.declined.items()),
         *([solved.verdict] if solved.basis else []),
         solved.id if solved.recorded else "not recorded: the database is down",
     ]

@@ -16,10 +16,16 @@ def stats(place: Place) -> None:
 
 
 def recurrence_text(found: dict[str, int]) -> str:
-    return (
-        f"{found['recurring'] / max(1, found['sampled']):.0%} of the problems in memory recur "
-        f"({found['recurring']} of {found['sampled']} sampled). Only those gain from it."
+    text = (
+        f"{found['recurring'] / max(1, found['sampled']):.0%} of the problems in memory recur in "
+        f"wording ({found['recurring']} of {found['sampled']} sampled)."
     )
+    if found["with_method"]:
+        text += (
+            f" Of the {found['with_method']:,} with a method, "
+            f"{found['by_method'] / found['with_method']:.0%} share it with another."
+        )
+    return text
 
 
 def _text(found: dict[str, Any]) -> str:
@@ -41,6 +47,7 @@ def _text(found: dict[str, Any]) -> str:
         "Solves": [
             f"{found['solves']:,}, with {found['input_tokens']:,} tokens in and "
             f"{found['output_tokens']:,} out; {learning:,} tokens spent on learning",
+            *_savings(found["savings"]),
             *_counts("ways", found["ways"]),
             *_counts("passed through", found["bypasses"]),
             _agreement(found["agreement"]),
@@ -63,6 +70,14 @@ def _text(found: dict[str, Any]) -> str:
         ],
     }
     return "\n\n".join("\n  ".join([title, *lines]) for title, lines in sections.items() if lines)
+
+
+def _savings(found: dict[str, Any] | None) -> list[str]:
+    return [
+        f"saved on {counted(one['solves'], 'solve')}, net of drafts and learning: "
+        f"{one['output_tokens']:,} tokens out, {one['input_tokens']:,} in, ${one['dollars']:.4f}"
+        for one in filter(None, [found])
+    ]
 
 
 def _counts(title: str, counts: dict[str, int]) -> list[str]:

@@ -32,21 +32,24 @@ def run(client: Client, pool: Pool, asking: Asking, count: int, model: ModelInfo
     # An earlier run's failures may be of traces that are not in this sample.
     pool.log.trials = {key: line for key, line in pool.log.trials.items() if "solve" in line}
     # Several traces of one problem are one question.
-    answers = {row["problem"]: row["answer"] for row in rows}
-    questions = [Question(_digest(problem), problem, answer) for problem, answer in answers.items()]
+    named = {_digest((asking.context or r["context"] or "") + r["problem"]): r for r in rows}
+    questions = [
+        Question(id, r["problem"], r["answer"], context=r["context"]) for id, r in named.items()
+    ]
 
     def attempt(wanted: list[tuple[Question, str]]) -> None:
-        tasks = pool.missing([_scored(client, asking, one, way) for one, way in wanted])
+        drafts = {one.id: (pool.log.solve(one.id, "adapt") or {}).get("draft") for one, _ in wanted}
+        tasks = pool.missing([_scored(client, asking, q, way, drafts[q.id]) for q, way in wanted])
         pool.watcher.expect(len(tasks))
         pool.run(tasks)
 
-    attempt([(one, "plain") for one in questions])
+    attempt([(one, "adapt") for one in questions])
     attempt(
         [
             (one, way)
             for one in questions
-            if (plain := pool.log.solve(one.id, "plain"))
-            for way in policy.candidates(plain["situation"], model)
+            if (first := pool.log.solve(one.id, "adapt"))
+            for way in ("plain", *policy.candidates(first["situation"], model))
         ]
     )
 
@@ -54,14 +57,17 @@ def run(client: Client, pool: Pool, asking: Asking, count: int, model: ModelInfo
 def by_situation(trials: Trials) -> dict[str, Trials]:
     found: dict[str, Trials] = {}
     for (question, way), line in trials.items():
-        if plain := trials[question, "plain"].get("solve"):
+        undrafted = way == "adapt" and not line.get("solve", {}).get("draft")
+        if not undrafted and (plain := trials.get((question, "plain"), {}).get("solve")):
             found.setdefault(plain["situation"], {})[question, way] = line
     return found
 
 
-def _scored(client: Client, asking: Asking, question: Question, way: str) -> Task:
+def _scored(
+    client: Client, asking: Asking, question: Question, way: str, draft: str | None
+) -> Task:
     """The log outlives `forget`, so it gets no text but the words that are counted."""
-    task = trial(client, asking, question, way, calibrate=True)
+    task = trial(client, asking, question, way, calibrate=True, draft=draft)
 
     def call() -> Solve:
         solve = recorded(task.call)

@@ -18,6 +18,7 @@ class Question:
     answer: str
     type: str | None = None
     tags: tuple[str, ...] = ()
+    context: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,14 @@ def read(path: str, fields: Mapping[str, str], seed: int) -> Questions:
     found, rejected, digest = [], [], sha256()
     for row in formats.read(path, "answer", fields):
         if (record := row.record) and record.answer:
-            one = Question(str(row.number), record.problem, record.answer, record.type, record.tags)
+            one = Question(
+                str(row.number),
+                record.problem,
+                record.answer,
+                record.type,
+                record.tags,
+                record.context,
+            )
             found.append(one)
             digest.update(
                 json.dumps([one.id, one.problem, one.answer, one.type, one.tags]).encode()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rotmem.client import Json
-from rotmem.evaluation.trials import NO_CROSSING
 
 NONE = "-"
 
@@ -86,7 +85,7 @@ def _ways(ways: dict[str, Json]) -> list[Table]:
     taken = {
         f"{name}: {way}": figures
         for name, found in ways.items()
-        if set(found["mix"]) != {"guided" if name == NO_CROSSING else name}
+        if set(found["mix"]) != {name}
         for way, figures in found["mix"].items()
     }
     return [

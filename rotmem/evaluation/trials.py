@@ -7,16 +7,15 @@ from typing import Any, get_args
 from zlib import crc32
 
 from rotmem.client import Client, Json
-from rotmem.domain import Way
+from rotmem.domain import Baseline, WayName
 from rotmem.errors import BadInput
 from rotmem.evaluation.pool import Pool, Task
 from rotmem.evaluation.questions import Question
 
-NO_CROSSING = "guided-no-crossing"
 PREFILLED = ("rot-ti", "guided-ti", "capped")
 WAYS: tuple[str, ...] = (
-    *dict.fromkeys(["plain", *get_args(Way)]),
-    *(NO_CROSSING, "cot-sc", "rag", "bot", "random", "concise"),
+    *dict.fromkeys(["plain", *get_args(WayName)]),
+    *get_args(Baseline),
 )
 
 
@@ -28,6 +27,7 @@ class Asking:
     max_tokens: int | None
     temperature: float | None
     samples: int
+    context: str | None = None
 
     def options(self, question: Question) -> Json:
         """Every way gets the same seed for a question, in whichever order they run."""
@@ -37,6 +37,7 @@ class Asking:
             "seed": crc32(f"{self.seed}:{question.id}".encode()),
             "type": question.type,
             "tags": question.tags,
+            "context": self.context or question.context,
         }
 
 
@@ -55,9 +56,9 @@ def named_ways(given: Iterable[str], model: Json) -> list[str]:
 
 def trial(client: Client, asking: Asking, question: Question, way: str, **more: Any) -> Task:
     options = asking.options(question) | more
-    options |= {"samples": asking.samples, "crossing": way != NO_CROSSING}
-    sent = "guided" if way == NO_CROSSING else way
-    call = partial(client.trial, question.problem, question.answer, sent, **options)
+    call = partial(
+        client.trial, question.problem, question.answer, way, samples=asking.samples, **options
+    )
     return Task(question, way, call)
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from rotmem import structured
+
 _HASHES = re.compile(r"(?:^|\s)####(?!#)([^\n]{1,200})\Z")
 _VALUE = re.compile(r"[A-J]|[-−+$€£(\\]{0,3}(?:\.?\d|[a-z]{1,8}\{).*")
 _HEADING = re.compile(r"\d+[.)] +\D")
@@ -13,6 +15,8 @@ _SUM = re.compile(r"\d ?[-+*/×÷] ?\$?[\d.]{1,20} ?= ?-?\$?\d")
 
 def is_worked(text: str) -> bool:
     """Whether this reads as a solution and not as a bare answer."""
+    if structured.unfenced(text):
+        return False
     start = text[:1000]
     return bool(
         len(text) > 1000

@@ -40,12 +40,16 @@ def interpret(number: int, row: object, need: Need, fields: Mapping[str, str] = 
         return [Row(number, exported=row)]
     try:
         cells = _cells(row, need)
+        context = _context(cells, fields)
         if not fields and (record := _literal(cells, need)):
-            return [Row(number, _checked(record))]
-        shape = Shape(cells, fields)
-        if need == "solution":
-            return _traces(number, shape)
-        return [Row(number, _checked(_question(shape, need)))]
+            rows = [Row(number, _checked(record))]
+        elif need == "solution":
+            rows = _traces(number, Shape(cells, fields))
+        else:
+            rows = [Row(number, _checked(_question(Shape(cells, fields), need)))]
+        return [
+            replace(r, record=replace(r.record, context=context)) if r.record else r for r in rows
+        ]
     except BadInput as error:
         return [Row(number, reason=str(error))]
 
@@ -54,6 +58,7 @@ def as_row(record: Record) -> dict[str, Any]:
     """Our own record form, which `interpret` turns back into exactly this record."""
     full = {name: getattr(record, name) for name in columns.FIELDS}
     full |= {"steps": list(record.steps), "tags": list(record.tags), "extra": dict(record.extra)}
+    full |= {"context": record.context} if record.context else {}
     short = {name: value for name, value in full.items() if value}
     need: Need = "solution" if record.solution or record.steps else "problem"
     return short if interpret(1, short, need)[0].record == record else full
@@ -70,6 +75,20 @@ def _cells(row: object, need: Need) -> dict[str, Any]:
     if isinstance(row, str) and need == "problem":
         return {"problem": row}
     raise BadInput('the row is not an object; write it as {"problem": ..., "solution": ...}')
+
+
+def _context(cells: dict[str, Any], fields: Mapping[str, str]) -> str | None:
+    """Takes it out of the row. Beside a `question`, `context` is a passage, and part of that."""
+    if (
+        "problem" not in cells
+        or not isinstance(cells.get("context"), str)
+        or "context" in fields.values()
+    ):
+        return None
+    context: str = cells.pop("context")
+    if len(context) > MAX_TRACE_CHARS:
+        raise BadInput(f"the context has over {MAX_TRACE_CHARS:,} characters; shorten it")
+    return context.strip() or None
 
 
 def _literal(cells: dict[str, Any], need: Need) -> Record | None:

@@ -1,7 +1,7 @@
 """Verdicts: what an output's final answer is, and whether it is right."""
 
 from rotmem.grading.checker import check
-from rotmem.grading.extract import final_answer
+from rotmem.grading.extract import final_answer, read, stated_answer
 from rotmem.grading.grader import Grader
 
-__all__ = ["Grader", "check", "final_answer"]
+__all__ = ["Grader", "check", "final_answer", "read", "stated_answer"]

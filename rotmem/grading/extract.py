@@ -1,9 +1,12 @@
-"""The final answer of an output, found without looking at what it should be."""
+"""The final answer of an output, found without looking at what its value should be."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 
+from rotmem import structured
 from rotmem.grading import prose
+from rotmem.grading.answer import Answer, Kind
+from rotmem.grading.compare import POLAR
 from rotmem.grading.notation import normal, words
 
 TAIL_CHARS = 2000
@@ -32,6 +35,9 @@ _CHOSEN = re.compile(
 _CLOSING_LETTER = re.compile(
     r"(?:^|\n|(?i:correct ))(?i:answer|ans|option)[ :.=*(-]+([A-J])[).*]*$"
 )
+_POLAR = re.compile(
+    rf"(?:^|(?<=[.,:!] ))\W{{0,2}}({'|'.join(POLAR)})\**(?:[.,:;!。，]| [-–—]|$)", re.I | re.M
+)
 _BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 _FORMULA = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$(?! )([^$]+)(?<! )\$(?!\d)")
 _COPULA = re.compile(r".*\b(?:is|are|ist)\b:? (.{1,40})")
@@ -39,27 +45,29 @@ CALCULATOR = re.compile(r"<<[^<>\n]*=[^<>\n]*>>")
 _REASON = re.compile(r",? (?:because|since|which|as)\b.*| \((?=[a-z]{2}).*")
 
 
-@dataclass(frozen=True)
-class Conclusion:
-    answer: str
-    unit: str = ""
-    marked: bool = True
-    """The output itself calls this its answer; otherwise it was read from the last sentence."""
-
-
-def final_answer(text: str) -> str | None:
+def final_answer(text: str, problem: str = "") -> str | None:
     """The answer that a finished output ends with, or None when it has none."""
-    found = conclusion(text)
-    return found.answer if found else None
+    found = read(text, problem)
+    return found.text if found else None
 
 
-def conclusion(text: str) -> Conclusion | None:
+def stated_answer(text: str) -> str | None:
+    """The same, only where the output marks it or is nothing else. No other is evidence."""
+    found = read(text)
+    return found.whole if found and found.stated else None
+
+
+def read(text: str, problem: str = "", wanted: Kind | None = None) -> Answer | None:
+    """`wanted` chooses between the answers of a reply that has, say, both a query and a count."""
     thinking, _, visible = text.rpartition("</think>")
     if "<think>" in visible:
         return None
+    block = structured.block(visible)
+    if block and (wanted == block.kind or block.text == visible.strip()):
+        return Answer(block.text, block.kind)
     worked, mark = split_mark(visible)
     if mark:
-        return Conclusion(mark)
+        return Answer.of(mark)
     if not worked.strip():
         worked = thinking.replace("<think>", "")
     groups, end = boxes(worked)
@@ -67,10 +75,15 @@ def conclusion(text: str) -> Conclusion | None:
         return None
     tail = CALCULATOR.sub("", worked[end:].rstrip()[-TAIL_CHARS:])
     if groups:
-        return _correction(tail) or Conclusion(", ".join(groups))
+        return _correction(tail) or Answer.of(", ".join(groups))
     if letter := _CLOSING_LETTER.search(tail[-60:]):
-        return Conclusion(letter[1])
-    return _announced(tail) or _last_statement(tail)
+        return Answer.of(letter[1])
+    if block:
+        after = visible[block.end :].lstrip("`")[-TAIL_CHARS:]
+        said = _announced(after) or (wanted and _last_statement(after, problem))
+        return said or Answer(block.text, block.kind)
+    polar = _polar(worked) if wanted in (None, "polar") else None
+    return _announced(tail) or polar or _last_statement(tail, problem)
 
 
 def split_mark(text: str) -> tuple[str, str | None]:
@@ -110,13 +123,13 @@ def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if re.search(r"\w", part)]
 
 
-def _correction(after_box: str) -> Conclusion | None:
+def _correction(after_box: str) -> Answer | None:
     if re.search(r"(?i)\b(?:wait|actually|mistake|correction|wrong|sorry)\b", after_box):
         return _announced(after_box)
     return None
 
 
-def _announced(tail: str) -> Conclusion | None:
+def _announced(tail: str) -> Answer | None:
     for match in reversed(list(_ANNOUNCED.finditer(tail))[-3:]):
         rest = tail[match.end() :].partition("</answer>")[0]
         said = sentences(rest)
@@ -124,66 +137,92 @@ def _announced(tail: str) -> Conclusion | None:
         if not said or (len(said) > 3 and "=" in rest and "final" not in tail.lower()):
             continue
         if letter := _LETTER.match(said[0]):
-            return Conclusion(letter[1])
+            return Answer.of(letter[1])
         value = _REASON.sub("", said[0]).strip("*:.。! ")
         if re.match(r"(?i)(?:not|correct|right|wrong|indeed correct)\b", value):
             continue
         if _is_bare(value):
-            return Conclusion(_undelimited(value))
+            return Answer.of(_undelimited(value))
         if found := _statement(value, tail[: match.start()]):
-            return Conclusion(found.answer, found.unit, marked=len(prose.mentions(value)) < 2)
+            return replace(found, stated=len(prose.mentions(value)) < 2 and not found.is_bound)
         if 0 < len(value.split()) <= 8:
-            return Conclusion(value)
+            return Answer.of(value)
     return None
 
 
-def _last_statement(tail: str) -> Conclusion | None:
+def _polar(text: str) -> Answer | None:
+    """A reply that opens with yes or no, and does not go back on it."""
+    said = [match[1] for match in _POLAR.finditer(text[:TAIL_CHARS])]
+    if _POLAR.match(text.strip()) and len({POLAR.get(word.lower()) for word in said}) == 1:
+        return Answer.of(said[0])
+    return None
+
+
+def _last_statement(tail: str, problem: str) -> Answer | None:
     if tail.endswith(("```", "[/asy]", ":", " is", "=")):
         return None  # It ends in code, or just before its result.
     said = sentences(tail)
     if len(said) == 1 and _is_bare(said[0].strip("*.。 ")):
-        return Conclusion(_undelimited(said[0].strip("*.。 ")))
+        return Answer.of(_undelimited(said[0].strip("*.。 ")))
     # The very last sentence may be a courtesy.
     for sentence in reversed(said[-2:]):
-        if found := _statement(sentence, tail.rpartition(sentence)[0]):
-            return Conclusion(found.answer, found.unit, marked=False)
+        earlier = tail.rpartition(sentence)[0]
+        if found := _statement(sentence, earlier):
+            return replace(_asked_for(found, sentence, earlier, problem), stated=False)
     if said:
         last = said[-1].strip("*.。! ")
         if verdict := re.match(r"(?i)(?:(?:so|therefore|thus),? )?(yes|no),", last):
-            return Conclusion(verdict[1], marked=False)
+            return None if _POLAR.match(said[0]) else Answer.of(verdict[1], stated=False)
         named = _COPULA.fullmatch(last)
         name = named[1] if named else last if len(said) == 1 else ""
         if 0 < len(name.split()) <= 3:
-            return Conclusion(name.strip("*"), marked=False)
+            return Answer.of(name.strip("*"), stated=False)
     return None
 
 
-def _statement(sentence: str, earlier: str) -> Conclusion | None:
+def _asked_for(closing: Answer, sentence: str, earlier: str, problem: str) -> Answer:
+    """A closing remark may quote another number than the last result. The question decides."""
+    worked = [one for one in sentences(earlier)[-2:] if "=" in one]
+    result = _statement(worked[-1], "") if worked and "=" not in sentence else None
+    if result is None or result.text == closing.text:
+        return closing
+    asked = _terms("".join(sentences(problem[-TAIL_CHARS:])[-1:]))
+    if len(asked & _terms(worked[-1])) > len(asked & _terms(sentence)):
+        return replace(result, rival=closing.whole)
+    return replace(closing, rival=result.whole)
+
+
+def _terms(sentence: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{4,}", sentence.lower()))
+
+
+def _statement(sentence: str, earlier: str) -> Answer | None:
     if chosen := _CHOSEN.search(sentence):
-        return Conclusion(chosen[1] or chosen[2] or chosen[3])
+        return Answer.of(chosen[1] or chosen[2] or chosen[3])
     bold = [
         match[1].strip(". ")
         for match in _BOLD.finditer(sentence)
         if ":" not in (match[1][-1], sentence[match.end() : match.end() + 1])
     ]
     numbered = [part for part in bold if re.search(r"\d", part)]
+    whole = sentence
     if numbered:
         sentence = numbered[-1]
     if _is_bare(sentence) and "=" not in sentence:
-        return Conclusion(_undelimited(sentence.rstrip(".")))
+        return Answer.of(_undelimited(sentence.rstrip(".")))
     formulas = list(_FORMULA.finditer(sentence))
     if formulas and not re.search(r"\d", sentence[formulas[-1].end() :]):
         last = formulas[-1]
         ends = not words(sentence[last.end() :]) or re.search(r"\d", last[0])
         value = last[last.lastindex or 0].rpartition("=")[2].strip(" .")
         if ends and value and not re.fullmatch(r"[-\d.,]+", value) and not words(normal(value)):
-            return Conclusion(value)
+            return Answer.of(value)
     if found := prose.result(sentence, earlier):
-        return Conclusion(found.number, found.unit)
+        return Answer.of(found.number, unit=found.unit, sentence=whole, is_bound=found.is_bound)
     if bold and len(bold[-1].split()) <= 4:
-        return Conclusion(bold[-1])
+        return Answer.of(bold[-1])
     named = re.fullmatch(r".*(?:\bis|\bare|=) (.*\d.*?)\.?", sentence)
-    return Conclusion(_undelimited(named[1])) if named and _is_bare(named[1]) else None
+    return Answer.of(_undelimited(named[1])) if named and _is_bare(named[1]) else None
 
 
 def _is_bare(text: str) -> bool:

@@ -3,19 +3,26 @@
 import re
 from dataclasses import dataclass
 
-from rotmem.grading.quantity import MEASURES, NUMBER_WORDS, SCALES
+from rotmem.grading.dates import DATE
+from rotmem.grading.quantity import SCALES
+from rotmem.grading.units import is_measure
+from rotmem.numerals import CARDINALS, spelled
+
+_WORD = "|".join(CARDINALS)
 
 _NUMBER = re.compile(
     rf"""(?<![\da-zA-Z_^.{{])
     (?P<number>
         (?:(?<![\w)%])(?<![\d)%]\ )[-−])?(?:\\?[$€£])?
-        (?: \d{{1,2}}:\d\d(?!\d)(?:\ ?[ap]\.?m\b)?
+        (?: {DATE} | \d+(?:-\d+)+(?!\ ?=) | \d+(?:\.\d+){{2,}}(?!,\d)
+          | \d{{1,3}}(?:\.\d{{3}})+,\d\d?(?!\d)
+          | \d\d?\ ?[ap]\.?m\b | \d{{1,2}}:\d\d(?!\d)(?:\ ?[ap]\.?m\b)?
           | (?:\d+\ ?)?\\[dt]?frac\{{\d+\}}\{{\d+\}}
           | (?:\d+\ )?\d+/\d+(?![\d.]\d)
           | \d{{1,3}}(?:(?:,|\{{,\}}|,\\!)\d{{3}})+(?!\d)(?:\.\d+)?
           | \d{{1,3}}(?:\ \d{{3}})+(?![\d/])
           | \d+(?:\.\d+|,\d\d?(?![\d,]))? | \.\d+
-          | (?:{"|".join(NUMBER_WORDS)})\b(?!-) )
+          | (?:{_WORD})(?:[-\ ](?:{_WORD}|hundred(?:\ and)?|thousand))*\b(?!-) )
         (?:\ ?\\?%|\ ?(?:{"|".join(SCALES)})(?![a-z]))? )
     (?P<ordinal>(?:st|nd|rd|th)\b)?""",
     re.X | re.I,
@@ -34,8 +41,20 @@ _SETTING_BEFORE = re.compile(
 )
 _OPERAND_AFTER = re.compile(r"[\s$]*(?:[-+*/×÷=^](?!\*)|x ?[\d$]|\\(?:times|cdot|div))")
 _IN_FORMULA = re.compile(r"[_^!]|[a-z]\b| ?\\(?:sqrt|pi)| ?[√π]")
-_NEXT_WORDS = re.compile(r"[*$]*(?:\\\))? ?((?:square |cubic )?([a-zA-Z]+|°))")
-_ALTERNATIVE = re.compile(r"\$? or \$?-?\d+(?:\.\d+)?(?![\d/%])")
+_UNIT_AFTER = re.compile(
+    r"[*$]*(?:\\\))? ?(?P<unit>(?:square |cubic |degrees? (?=[CF]))?"
+    r"(?P<first>° ?[CF]\b|[°€£]|(?!per )[^\W\d_]+)?"
+    r"(?:\^?[23²³]\b)?(?P<rate>(?:/| ?per )[^\W\d_]+)*)"
+)
+_ALTERNATIVE = re.compile(r"\$? (?:or|to) \$?-?\d+(?:\.\d+)?(?![\d/%])")
+_DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|never|nicht|pas|instead of|rather than)|n't)(?: [a-z]+){0,2}[\s*$\\(]*$", re.I
+)
+_BOUND_BEFORE = re.compile(
+    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|up to|between(?: \S+ and)?|is (?:over|under))"
+    r"|[<>≤≥])[\s*$\\(]*$",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +63,7 @@ class Mention:
     unit: str
     weight: int
     """3 for the result of a calculation, 2 for a stated value, 1 for any, 0 for a circumstance."""
+    is_bound: bool
 
 
 def mentions(sentence: str) -> list[Mention]:
@@ -52,17 +72,18 @@ def mentions(sentence: str) -> list[Mention]:
         before = sentence[max(0, match.start() - 30) : match.start()]
         after = sentence[match.end() : match.end() + 40]
         number = re.sub(r"\\?[$€£]", "", match["number"]).replace("−", "-")
-        number = re.sub(r"(?:,|\{,\}|,\\!| )(?=\d{3}\b(?!/))", "", number).replace("\\%", "%")
-        following = _NEXT_WORDS.match(after)
-        name = following[2].lower().removesuffix("s") if following else ""
-        measured = name in MEASURES and name not in ("in", "per", "am", "square")
+        number = re.sub(r"(?<=\d)(?:,|\{,\}|,\\!| )(?=\d{3}\b(?!/))", "", number).replace(
+            "\\%", "%"
+        )
         weight = _weight(before, after, bool(match["ordinal"]))
-        if number.isalpha():
-            number = str(NUMBER_WORDS.get(number.lower(), number))
+        if words := spelled(number):
+            number = f"{words[0]}{words[1]}"
             weight = weight - 1 if weight == 2 else weight - 2
         if alternative := _ALTERNATIVE.match(after):
             number += alternative[0].replace("$", "")
-        found.append(Mention(number, following[1] if following and measured else "", weight))
+        sign = re.search("[$€£]", match["number"])
+        unit = f"{sign[0].replace('$', 'dollars') if sign else ''} {_unit(after)}".strip()
+        found.append(Mention(number, unit, weight, bool(_BOUND_BEFORE.search(before))))
     return found
 
 
@@ -79,7 +100,17 @@ def result(sentence: str, earlier: str = "") -> Mention | None:
     return [mention for mention in found if mention.weight == best][-1 if best > 1 else 0]
 
 
+def _unit(after: str) -> str:
+    found = _UNIT_AFTER.match(after)
+    if not found or found["first"] in ("in", "a", "at", "as", "am", "are", "us"):
+        return ""
+    measured = found["first"] and is_measure(found["first"])
+    return found["unit"] if measured or (found["rate"] and not found["first"]) else ""
+
+
 def _weight(before: str, after: str, ordinal: bool) -> int:
+    if _DENIED_BEFORE.search(before):
+        return -1
     if re.fullmatch(r" ?= ?[a-zA-Z]\.?", after):
         return 3
     if _OPERAND_AFTER.match(after) and not re.match(r"-[a-z]|/[a-z]", after):

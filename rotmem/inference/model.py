@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rotmem.config import ModelSettings
-from rotmem.domain import Delta, Finish, Message, ModelInfo, ModelKind, Prompt, Sampling, Usage
+from rotmem.domain import Delta, Finish, Message, ModelInfo, ModelKind, Prompt, Sampling
 from rotmem.errors import ModelRefused, PromptTooLong
 from rotmem.inference.escape import escape
 from rotmem.inference.splitter import Splitter
@@ -57,7 +57,7 @@ class Model(ABC):
         """Deltas and then one Finish. Closing the generator ends the generation."""
         template = await self._template()
         messages = [Message(m.role, escape(m.content, template)) for m in prompt.messages]
-        options = self._options(sampling, template)
+        options = self._options(sampling, template, prompt)
         limit = min(filter(None, (sampling.max_tokens, self._settings.max_tokens)), default=None)
         capped = prompt.thinking_cap is not None and (template.thinks or not template.seen)
         if prompt.prefill or capped:
@@ -70,9 +70,13 @@ class Model(ABC):
             splitter = Splitter(opened=True, thinks=template.thinks or opens_on_request)
             start = template.opener + escape(prompt.prefill, template)
             events = self._intervene(messages, start, prompt.thinking_cap, options, limit, splitter)
+        elif not prompt.thinks and template.opens and not template.switches:
+            splitter = Splitter(opened=False)  # it always opens a block, so that is closed for it
+            events = self._intervene(messages, FORCED_CLOSE, None, options, limit, splitter)
         else:
             switches = options.get("chat_template_kwargs")
             off = isinstance(switches, dict) and switches.get("enable_thinking") is False
+            off = template.switches and (off or options.get("reasoning_effort") == "none")
             splitter = Splitter(opened=template.opens and not off)
             events = self._chat(messages, options, limit)
         async with aclosing(events):
@@ -116,23 +120,33 @@ class Model(ABC):
                 async with aclosing(self._complete(ids, options, left)) as events:
                     async for event in events:
                         if isinstance(event, Finish):
-                            finish = Finish(event.reason, _sum(finish.usage, event.usage))
+                            finish = Finish(event.reason, finish.usage + event.usage)
                         else:
                             yield event
         yield finish
 
-    def _options(self, sampling: Sampling, template: Template) -> Options:
+    def _options(self, sampling: Sampling, template: Template, prompt: Prompt) -> Options:
         options: dict[str, Any] = {}
+        if prompt.scored and template.seen:  # an unknown server may refuse to give them
+            options.update(logprobs=True, top_logprobs=1)
         if sampling.temperature is not None:
             options["temperature"] = sampling.temperature
         elif self._settings.temperature != "auto":
             options["temperature"] = self._settings.temperature
         elif template.seen:  # an unknown server keeps its defaults: some reject any other value
-            options.update(THINKING_SAMPLING if template.thinks else {"temperature": 0})
+            options.update(
+                THINKING_SAMPLING if template.thinks and prompt.thinks else {"temperature": 0}
+            )
         if sampling.seed is not None:
             options["seed"] = sampling.seed
         given = sampling.options.items()
-        return options | {k: v for k, v in given if v is not None and k not in OWN_FIELDS}
+        options |= {k: v for k, v in given if v is not None and k not in OWN_FIELDS}
+        if template.switches and not prompt.thinks:
+            own = options.get("chat_template_kwargs")
+            options["chat_template_kwargs"] = {"enable_thinking": False} | (
+                own if isinstance(own, dict) else {}
+            )
+        return options
 
     def _ready(self, template: Template) -> ModelInfo:
         return ModelInfo(self.name, self.kind, True, template.thinks, template.prefills)
@@ -165,7 +179,3 @@ def room(used: int, context: int, limit: int | None) -> int:
             "shorten the problem or use a model with a longer context."
         )
     return min(context - used, limit or context)
-
-
-def _sum(a: Usage, b: Usage) -> Usage:
-    return Usage(a.input_tokens + b.input_tokens, a.output_tokens + b.output_tokens)

@@ -1,4 +1,4 @@
-"""A model behind any OpenAI-compatible server. Think prefill also needs vLLM's /tokenize."""
+"""A model behind any OpenAI-compatible server. Think prefill needs vLLM or llama.cpp."""
 
 import asyncio
 import json
@@ -27,6 +27,7 @@ class ServerModel(Model):
             settings.url, settings.api_key, settings.stall_seconds, "start it, or correct model.url"
         )
         self._probing: asyncio.Task[Template | RotmemError] | None = None
+        self._is_llama_cpp = False
 
     async def start(self) -> None:
         await self.info()
@@ -112,6 +113,7 @@ class ServerModel(Model):
             raise ModelRefused(
                 f"{self._connection.address} lists no model: correct model.url, or set model.name."
             )
+        self._is_llama_cpp = "llamacpp" in owners.values()
         # Other servers take names that they do not list.
         if wanted and wanted not in owners and "vllm" in owners.values():
             raise ModelRefused(
@@ -121,12 +123,19 @@ class ServerModel(Model):
         return wanted or next(iter(owners))
 
     async def _render(self, messages: Sequence[Message], switches: Options) -> str:
+        if self._is_llama_cpp:
+            request = {"messages": [asdict(m) for m in messages], "chat_template_kwargs": switches}
+            return str((await self._ask("/apply-template", request, "prompt"))[0])
         ids, _ = await self._encode_chat(messages, switches)
         return str((await self._ask("/detokenize", {"tokens": ids}, "prompt"))[0])
 
     async def _encode_chat(
         self, messages: Sequence[Message], switches: Options
     ) -> tuple[list[int], int]:
+        if self._is_llama_cpp:
+            text = {"content": await self._render(messages, switches), "add_special": True}
+            [defaults] = await self._ask("/props", None, "default_generation_settings")
+            return (await self._ask("/tokenize", text, "tokens"))[0], defaults["n_ctx"]
         request = {
             "messages": [asdict(message) for message in messages],
             "add_generation_prompt": True,
@@ -136,11 +145,13 @@ class ServerModel(Model):
         return ids, context
 
     async def _encode(self, text: str) -> list[int]:
-        request = {"prompt": text, "add_special_tokens": False}
+        request = {"content" if self._is_llama_cpp else "prompt": text, "add_special_tokens": False}
         return list((await self._ask("/tokenize", request, "tokens"))[0])
 
-    async def _ask(self, path: str, request: Options, *fields: str) -> list[Any]:
-        async with self._connection.open(path, {**request, "model": self.name}) as reply:
+    async def _ask(self, path: str, request: Options | None, *fields: str) -> list[Any]:
+        async with self._connection.open(
+            path, request and {**request, "model": self.name}
+        ) as reply:
             body = await self._connection.read(reply)
         if reply.status != 200:
             raise failure(reply.status, body)
@@ -171,7 +182,8 @@ class ServerModel(Model):
 
     def _complete(self, ids: list[int], options: Options, limit: int) -> Events:
         # In text completions `logprobs` is a count, and `echo` would repeat the prompt.
-        shared = {k: v for k, v in options.items() if k not in ("logprobs", "echo")}
+        shared = {k: v for k, v in options.items() if k not in ("logprobs", "top_logprobs", "echo")}
+        shared |= {"logprobs": 1} if options.get("top_logprobs") else {}
         return self._stream("/v1/completions", shared | {"prompt": ids, "max_tokens": limit})
 
     async def _stream(self, path: str, request: dict[str, Any]) -> Events:

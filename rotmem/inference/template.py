@@ -21,6 +21,8 @@ class Template:
     thinks: bool = False
     opens: bool = False
     """The prompt itself ends in an open think block."""
+    switches: bool = False
+    """`enable_thinking: false` turns thinking off."""
     prefills: bool = False
     opener: str = ""
     """What opens the block after a prompt that was rendered with thinking on."""
@@ -40,6 +42,7 @@ async def probe(render: Render) -> Template:
         seen=True,
         thinks=thinks,
         opens=opens,
+        switches=thinks and not off.endswith(OPEN),
         prefills=not on.endswith(CLOSE),
         opener="" if on.endswith(OPEN) else OPEN + "\n",
         tags=frozenset(re.findall(r"</?(\w+)>", default)),

@@ -17,6 +17,7 @@ _TOO_LONG = re.compile(
 async def read_events(chunks: AsyncIterable[bytes]) -> Events:
     """The deltas of a chat or text completion stream, and then its Finish."""
     reason, usage, pending = None, Usage(), bytearray()
+    logprobs: list[float] = []
     async for chunk in chunks:
         pending += chunk
         if b"\n" not in chunk:
@@ -37,6 +38,9 @@ async def read_events(chunks: AsyncIterable[bytes]) -> Events:
                     continue
                 choice = event["choices"][0]
                 reason = choice.get("finish_reason") or reason
+                if scored := choice.get("logprobs"):
+                    logprobs += [token["logprob"] for token in scored.get("content") or ()]
+                    logprobs += scored.get("token_logprobs") or ()
                 delta = choice.get("delta") or {}
                 text = delta.get("content") or choice.get("text") or ""
                 thinking = delta.get("reasoning") or delta.get("reasoning_content") or ""
@@ -46,7 +50,7 @@ async def read_events(chunks: AsyncIterable[bytes]) -> Events:
                 yield Delta(text, thinking)
     if reason is None or reason == "error":
         raise _failed("its stream ended before the answer did")
-    yield Finish(reason, usage)
+    yield Finish(reason, usage, sum(filter(None, logprobs)) if logprobs else None)
 
 
 def usage_fields(usage: Usage) -> dict[str, int]:

@@ -1,10 +1,11 @@
 """What every part of memory works with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rotmem.config import Settings
 from rotmem.embedding import Embedder
 from rotmem.grading import Grader
+from rotmem.memory.indexes import Indexes
 from rotmem.store.database import Database
 
 
@@ -15,3 +16,4 @@ class Memory:
     embedder: Embedder
     """Replaced by `reembed`, so an operation reads it once."""
     grader: Grader
+    indexes: Indexes = field(default_factory=Indexes)

@@ -28,9 +28,9 @@ _PLAIN = frozenset(_COMMON.split())
 
 
 def problem_key(problem: str) -> str:
-    """Equal for identical problems. Indentation and x² against x2 can matter, so they are kept."""
+    """Equal for identical problems. Spacing and x² against x2 can matter, so they are kept."""
     lines = unicodedata.normalize("NFC", problem).strip().splitlines()
-    text = "\n".join(re.sub(r"(?<=\S)[ \xa0]+", " ", line.rstrip()) for line in lines)
+    text = "\n".join(line.rstrip() for line in lines)
     return sha256(text.encode()).hexdigest()[:32]
 
 

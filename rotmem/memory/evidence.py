@@ -2,47 +2,62 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-from rotmem import plans
-from rotmem.grading import Grader
+from rotmem.grading import Grader, stated_answer
+from rotmem.memory import scopes
 from rotmem.memory.base import Memory
-from rotmem.memory.closeness import problem_key
 from rotmem.store import answers, traces, work
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Session
+from rotmem.store.rows import Json, Stated, Statement, StoredSolve, Trace
 
 MAX_DISPUTES = 200
 
 
-def of_trace(trace: Row) -> Row | None:
+def of_trace(trace: Trace) -> list[Statement]:
     """A learned trace states nothing of its own: its solve does."""
-    if trace["evidence"] != "strong" or trace["solve_id"]:
-        return None
-    return _statement(trace["problem"], trace["answer"], True, False) | {"trace_id": trace["id"]}
-
-
-def of_solve(solve: Row) -> list[Row]:
-    problem = solve["problem"]
-    if problem is None:
+    if trace.evidence != "strong" or trace.solve_id:
         return []
-    replayed = solve["way"] == "replay"
-    strong = solve["basis"] not in (None, "agreement")
-    found = []
-    # What was right under a system prompt may not be the bare problem's answer. A rejected
-    # replay counts all the same, as doubt only ever sends a problem to the model.
-    bare = not solve["conditioned"]
-    if strong and solve["verdict"] == "wrong" and solve["finish"] == "stop" and (bare or replayed):
-        found.append(_statement(problem, solve["answer"], False, replayed))
-    if bare and strong and solve["verdict"] == "right":
-        found.append(_statement(problem, solve["expected"] or solve["answer"], True, replayed))
-    elif bare and solve["expected"]:
-        found.append(_statement(problem, solve["expected"], True, False))
-    return [row | {"solve_id": solve["id"]} for row in found]
+    record = trace.received
+    if not (answer := record.answer or stated_answer(record.worked)):
+        return []
+    said = _statement(trace.id, trace.scope, trace.problem, answer, True, repeatable=True)
+    return [replace(said, of_trace=True)]
 
 
-def note(session: Session, solve: Row) -> None:
+def of_solve(solve: StoredSolve) -> list[Statement]:
+    """Only a stated answer is evidence, never one that was read from prose."""
+    if solve.problem is None:
+        return []
+    # What speaks against a replay counts in its source's scope. It can only cause doubt there.
+    replayed = solve.replayed_from is not None
+    scope = solve.scope if solve.replayed_from is None else solve.replayed_from
+    say = partial(_statement, solve.id, scope, solve.problem)
+    own = solve.answer if replayed else stated_answer(solve.text or "")
+    if solve.strong and solve.verdict == "right":
+        answer = solve.expected or own
+        # One approved reply may be a password or today's date. So may whatever a stranger asks.
+        checked = bool(solve.expected or solve.basis == "checker")
+        repeatable = checked and not scopes.is_anonymous(solve.scope)
+        return [say(answer, True, repeatable)] if answer and not replayed else []
+    found = [say(solve.expected, True)] if solve.expected else []
+    if solve.strong and solve.finish == "stop" and own:
+        found.append(say(own, False, replayed=replayed))
+    return found
+
+
+def note(session: Session, solve: StoredSolve) -> None:
     """In the transaction that gives a solve its verdict, so that a crash loses nothing."""
-    answers.replace(session, solve["id"], of_solve(solve))
-    work.add(session, "learn", [solve["id"]])
+    answers.replace(session, solve.id, of_solve(solve))
+    if solve.way != "replay":
+        work.add(session, "learn", [solve.id])
+
+
+def keys_of(solve: StoredSolve) -> list[str]:
+    """Under which its statements may stand."""
+    within = {solve.scope, solve.replayed_from} - {None}
+    return [scopes.key(scope or "", solve.problem) for scope in within if solve.problem]
 
 
 def reconcile(grader: Grader, session: Session, keys: Sequence[str]) -> int:
@@ -55,60 +70,70 @@ def reconcile(grader: Grader, session: Session, keys: Sequence[str]) -> int:
 
 def misplaced(grader: Grader, session: Session, keys: Sequence[str]) -> dict[str, list[str]]:
     """The traces of these problems that the evidence puts in another state, by that state."""
-    stated = statements(session, keys)
+    said = statements(session, keys)
     moves: dict[str, list[str]] = {"active": [], "contradicted": []}
     for trace in traces.of_problems(session, keys):
-        against = is_contradicted(grader, trace, stated[trace["problem_key"]])
-        if against != (trace["state"] == "contradicted"):
-            moves["contradicted" if against else "active"].append(trace["id"])
+        against = is_contradicted(grader, trace, said[trace.problem_key])
+        if against != (trace.state == "contradicted"):
+            moves["contradicted" if against else "active"].append(trace.id)
     return moves
 
 
-def statements(session: Session, keys: Sequence[str]) -> defaultdict[str, list[Row]]:
+def statements(session: Session, keys: Sequence[str]) -> defaultdict[str, list[Stated]]:
     found = defaultdict(list)
     for row in answers.of_problems(session, keys):
-        found[row["problem_key"]].append(row)
+        found[row.problem_key].append(row)
     return found
 
 
-def is_contradicted(grader: Grader, trace: Row, stated: Sequence[Row]) -> bool:
+def is_contradicted(grader: Grader, trace: Trace, said: Sequence[Stated]) -> bool:
     """Its answer was rejected; or it is weak, and a strong answer differs."""
-    return bool(trace["answer"]) and any(
-        grader.equal(row["answer"], trace["answer"], trace["problem"]) is (not row["correct"])
-        for row in stated
-        if row["answer"] and (not row["correct"] or trace["evidence"] == "weak")
+    return any(
+        grader.equal(row.answer, trace.answer, trace.problem) is (not row.correct)
+        for row in said
+        if trace.answer and (not row.correct or trace.evidence == "weak")
     )
 
 
-def settled(grader: Grader, problem: str, stated: Sequence[Row], answer: str) -> bool:
+def settled(grader: Grader, problem: str, said: Sequence[Stated], answer: str) -> bool:
     """Whether all that is known of a problem surely agrees with this answer."""
     return all(
-        (row["answer"] == answer or grader.equal(row["answer"], answer, problem)) is row["correct"]
-        for row in stated
-        if row["answer"] or not answer
+        (row.answer == answer or grader.equal(row.answer, answer, problem)) is row.correct
+        for row in said
     )
 
 
-def conflicts(memory: Memory, namespace: str) -> list[Row]:
+def conflicts(memory: Memory, namespace: str) -> list[Json]:
     with memory.database.read(namespace) as session:
         disputed = answers.disputed(session, MAX_DISPUTES)
-        stated = statements(session, [row["problem_key"] for row in disputed])
+        said = statements(session, list(disputed))
     found = []
-    for row in disputed:
-        ours = stated[row["problem_key"]]
-        first = next(one["answer"] for one in ours if one["correct"])
-        if not settled(memory.grader, row["problem"], ours, first):
-            said = [{name: one[name] for name in ("answer", "correct", "origin")} for one in ours]
-            found.append({"problem": row["problem"], "answers": said})
+    for key, problem in disputed.items():
+        first = next((one.answer for one in said[key] if one.correct), "")
+        if not settled(memory.grader, problem, said[key], first):
+            listed = [
+                {"answer": s.answer, "correct": s.correct, "origin": s.origin} for s in said[key]
+            ]
+            found.append({"problem": problem, "answers": listed})
     return found
 
 
-def _statement(problem: str, answer: str | None, correct: bool, replayed: bool) -> Row:
-    return {
-        "problem": problem,
-        "problem_key": problem_key(problem),
-        "shape": plans.shape(problem),
-        "answer": answer or "",
-        "correct": correct,
-        "replayed": replayed,
-    }
+def _statement(
+    origin: str,
+    scope: str,
+    problem: str,
+    answer: str,
+    correct: bool,
+    repeatable: bool = False,
+    replayed: bool = False,
+) -> Statement:
+    return Statement(
+        origin=origin,
+        problem=problem,
+        problem_key=scopes.key(scope, problem),
+        shape=scopes.shape(scope, problem),
+        answer=answer,
+        correct=correct,
+        replayed=replayed,
+        repeatable=repeatable,
+    )

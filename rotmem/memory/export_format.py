@@ -17,13 +17,15 @@ from rotmem.domain import (
 )
 from rotmem.errors import BadInput
 from rotmem.formats.storable import storable
+from rotmem.memory.scopes import POOL
 from rotmem.store.database import Row
 
-VERSION = 1
+VERSION = 2
 WRAPPING_LEVELS = 2  # the line and its record, around fields that may be nested to the limit
 
 # The bounds are those of the columns and their indexes.
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+Scope = Annotated[str, Field(pattern=r"^$|^\w{0,40}/[\w-]{0,60}$")]
 Name = Annotated[str, Field(max_length=50)]
 Label = Annotated[str, Field(max_length=600)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -58,7 +60,11 @@ class SolveLine(Part):
     origin: Literal["api", "endpoint", "calibration"]
     bypass: Label | None
     private: bool
-    conditioned: bool
+    scope: Scope
+    replayed_from: Scope | None
+    wording_of: Id | None
+    draft: Name | None
+    declined: dict[Name, Label]
     problem: Problem | None
     text: str | None
     thinking: str | None
@@ -100,6 +106,7 @@ class Received(Part):
     type: str | None = None
     tags: list[str] = []
     extra: dict[str, Any] = {}
+    context: str | None = None
 
     @model_validator(mode="after")
     def _is_solved(self) -> Self:
@@ -123,19 +130,13 @@ class TraceLine(Part):
     labelled: bool
     credits: Count
     debits: Count
+    compiled: str | None
 
 
 class ProposalLine(Part):
     shape: Id
     members: Count
     text: str
-
-
-class AnswerLine(Part):
-    trace_id: Id | None
-    solve_id: Id | None
-    answer: str
-    correct: bool
 
 
 class SpendingLine(Part):
@@ -153,7 +154,6 @@ KINDS: dict[str, type[Part]] = {
     "solve": SolveLine,
     "trace": TraceLine,
     "proposal": ProposalLine,
-    "answer": AnswerLine,
     "spending": SpendingLine,
     "pending": PendingLine,
 }
@@ -166,7 +166,11 @@ def read(line: Mapping[str, Any]) -> tuple[str, Row]:
     version, kind = fields.pop("rotmem"), fields.pop("kind", None)
     if type(version) is int and version > VERSION:
         raise BadInput(f"the export has format {version}, newer than {VERSION}; upgrade rotmem")
-    if version != VERSION or kind not in ("start", *KINDS, "end"):
+    if version == 1:
+        if kind == "answer":  # they are read again from their solves and traces
+            return kind, {}
+        fields = _from_format_1(kind, fields)
+    if version not in (1, VERSION) or kind not in ("start", *KINDS, "end"):
         raise BadInput('the key "rotmem" marks a line of an export, which this is not; rename it')
     if kind not in KINDS:
         return kind, {}
@@ -176,3 +180,19 @@ def read(line: Mapping[str, Any]) -> tuple[str, Row]:
         fault = error.errors()[0]
         place = ".".join(map(str, (kind, *fault["loc"])))[:100]
         raise BadInput(f"a damaged line ({place}: {fault['msg']}); export again") from None
+
+
+def _from_format_1(kind: object, fields: Row) -> Row:
+    """As migration 0002 changes a database."""
+    if kind != "solve":
+        return fields | ({"compiled": None} if kind == "trace" else {})
+    context = "unknown" if fields.pop("conditioned", False) else ""
+    traffic = fields.get("origin") == "endpoint" or fields.get("private")
+    guides = fields.get("guides") if fields.get("way") == "replay" else None
+    return fields | {
+        "scope": f"{context}/{POOL}" if traffic else "",
+        "replayed_from": None if guides is None else "",
+        "wording_of": guides[0] if guides and isinstance(guides, list) else None,
+        "draft": None,
+        "declined": {},
+    }

@@ -6,12 +6,13 @@ from dataclasses import replace
 from math import log
 
 from rotmem import plans
-from rotmem.domain import Example
+from rotmem.domain import Example, Record
+from rotmem.grading.extract import CALCULATOR
 from rotmem.memory.base import Memory
-from rotmem.memory.ingest import record_of
 from rotmem.memory.segment import segment
 from rotmem.store import answers, work
 from rotmem.store.database import Row, Session
+from rotmem.store.rows import Statement, StoredFamily
 
 MAX_SOLUTIONS = 120
 MAX_PROPOSALS = 6
@@ -24,30 +25,26 @@ def family_id(shape: str, position: int) -> str:
     return f"f_{shape}_{position}"
 
 
-def example(answer: Row, steps: tuple[str, ...] = ()) -> Example:
-    return Example(
-        answer["origin"],
-        answer["problem"],
-        answer["answer"],
-        answer["correct"],
-        answer["replayed"],
-        steps if answer["correct"] else (),
-    )
+def example(said: Statement, solved: Record | None = None) -> Example:
+    found = Example(said.origin, said.problem, said.answer, said.correct, said.replayed)
+    if solved is None or not said.correct:
+        return found
+    steps = segment(replace(solved, steps=()) if solved.solution else solved)
+    text = CALCULATOR.sub("", solved.worked)
+    return replace(found, steps=tuple(step.text for step in steps), solution=text)
 
 
 def derive(
     session: Session, shape: str, without: str | None = None
 ) -> tuple[list[int], list[Example], list[plans.Family]]:
     """The answers read, as ids and as examples, and their families. `without` is a problem key."""
-    rows = [row for row in answers.of_shape(session, shape) if row["problem_key"] != without]
-    steps = {}
-    for row in answers.solutions(session, shape, MAX_SOLUTIONS):
-        record = record_of(row)
-        worked = replace(record, steps=()) if record.solution else record
-        steps[row["origin"]] = tuple(step.text for step in segment(worked))
-    examples = [example(row, steps.get(row["origin"], ())) for row in rows]
+    rows = [row for row in answers.of_shape(session, shape) if row.problem_key != without]
+    solved = {
+        t.solve_id or t.id: t.received for t in answers.solutions(session, shape, MAX_SOLUTIONS)
+    }
+    examples = [example(row, solved.get(row.origin)) for row in rows]
     proposals = [row["text"] for row in answers.proposals(session, shape)]
-    return [row["id"] for row in rows], examples, plans.learn(examples, proposals)
+    return [row.id for row in rows], examples, plans.learn(examples, proposals)
 
 
 def weigh(memory: Memory, namespace: str, shapes: Sequence[str]) -> Counter[str]:
@@ -70,17 +67,16 @@ def learn(memory: Memory, namespace: str, shapes: Sequence[str]) -> Counter[str]
         with memory.database.read(namespace) as session:
             seen, examples, families = derive(session, shape)
         rows = [
-            {"position": at, "state": one.state, "members": list(one.members)}
-            | {"body": replace(one, members=()).to_json()}
+            StoredFamily(shape, at, one.state, replace(one, members=()).to_json(), [*one.members])
             for at, one in enumerate(families)
         ]
         lacking = any(plans.proposal_prompt(one, examples) for one in families)
         with memory.database.change(namespace) as session:
-            before = Counter(row["state"] for row in answers.families(session, shape))
+            before = Counter(row.state for row in answers.families(session, shape))
             answers.save_families(session, shape, seen, rows)
             if lacking:
                 work.add(session, "propose", [shape])
-        after = Counter(one.state for one in families) - before
+        after = Counter(row.state for row in rows) - before
         changes.update(plans_proven=after["proven"], plans_revoked=after["revoked"])
     return changes
 
@@ -108,12 +104,12 @@ def _pass_over(memory: Memory, namespace: str, shape: str) -> bool:
     """Marks a shape's new answers as seen, unless they are news."""
     with memory.database.read(namespace) as session:
         rows, fresh = answers.families(session, shape), answers.unseen(session, shape)
-        known = [plans.Family.from_json(row["body"] | {"members": row["members"]}) for row in rows]
+        known = [plans.Family.from_json(row.body | {"members": row.members}) for row in rows]
         examples = [example(row) for row in fresh]
         if plans.is_news(examples, known, lambda: answers.problems(session, shape)):
             return False
     with memory.database.change(namespace) as session:
         if answers.families(session, shape) != rows:  # they may contradict what was learned since
             return False
-        answers.mark_seen(session, [row["id"] for row in fresh])
+        answers.mark_seen(session, [row.id for row in fresh])
     return True

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from rotmem.errors import BadInput, NotFound
 from rotmem.memory import evidence
 from rotmem.memory.base import Memory
-from rotmem.memory.closeness import problem_key
-from rotmem.store import graph, indexes, solves, traces
+from rotmem.store import answers, graph, indexes, solves, traces
 from rotmem.store.database import Session
 
 BATCH = 2000
@@ -20,6 +19,7 @@ def forget(memory: Memory, namespace: str, id: str) -> dict[str, int]:
         counts = _erase(memory, session, [id])
     if not any(counts.values()):
         raise NotFound(f"There is no trace or solve {id} in {namespace}: check the id.")
+    memory.indexes.drop(namespace)
     return counts
 
 
@@ -32,21 +32,8 @@ def forget_source(memory: Memory, namespace: str, source: str) -> dict[str, int]
             raise NotFound(f"No trace has the source {source}: `rotmem stats` lists the sources.")
         for start in range(0, len(orphans), BATCH):
             total.update(_erase(memory, session, orphans[start : start + BATCH]))
+    memory.indexes.drop(namespace)
     return total
-
-
-def _erase(memory: Memory, session: Session, ids: Sequence[str]) -> dict[str, int]:
-    """A learned trace and its solve hold the same text, so they go together."""
-    doomed = traces.get(session, ids) + traces.of_solves(session, ids)
-    trace_ids = [row["id"] for row in doomed]
-    gone = solves.get(session, [*ids, *(row["solve_id"] for row in doomed if row["solve_id"])])
-    solve_ids = [row["id"] for row in gone]
-    traces.erase(session, trace_ids)
-    solves.blank_replays(session, trace_ids + solve_ids)
-    counts = {"traces": len(trace_ids), "solves": solves.erase(session, solve_ids)}
-    keys = [problem_key(row["problem"]) for row in doomed + gone if row["problem"]]
-    evidence.reconcile(memory.grader, session, keys)
-    return counts
 
 
 def forget_namespace(memory: Memory, namespace: str) -> dict[str, int]:
@@ -54,4 +41,24 @@ def forget_namespace(memory: Memory, namespace: str) -> dict[str, int]:
         counts = graph.erase_namespace(session)
     with memory.database.read(namespace) as session:
         indexes.drop(session)
+    memory.indexes.drop(namespace)
+    return counts
+
+
+def _erase(memory: Memory, session: Session, ids: Sequence[str]) -> dict[str, int]:
+    """A learned trace and its solve hold the same text, so they go together."""
+    doomed = traces.get(session, ids) + traces.of_solves(session, ids)
+    gone = solves.get(session, [*ids, *(trace.solve_id for trace in doomed if trace.solve_id)])
+    keys = [trace.problem_key for trace in doomed] + [k for s in gone for k in evidence.keys_of(s)]
+    origins = [one.id for one in doomed] + [one.id for one in gone]
+    while origins:  # replies in their wording, and what was learned from those
+        copies = solves.blank_copies(session, origins)
+        learned = traces.of_solves(session, [solve.id for solve in copies])
+        for solve in copies:
+            answers.replace(session, solve.id, evidence.of_solve(solve))
+        doomed += learned
+        origins = [one.id for one in copies] + [one.id for one in learned]
+    traces.erase(session, [trace.id for trace in doomed])
+    counts = {"traces": len(doomed), "solves": solves.erase(session, [one.id for one in gone])}
+    evidence.reconcile(memory.grader, session, keys)
     return counts

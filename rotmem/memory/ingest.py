@@ -1,61 +1,71 @@
 """From records to traces, steps and edges."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any
 
 from rotmem.domain import Evidence, Record, StepText
 from rotmem.embedding import Embedder
 from rotmem.errors import BadInput
 from rotmem.formats import as_row
 from rotmem.grading import final_answer
-from rotmem.memory import evidence
+from rotmem.memory import evidence, scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.closeness import problem_key
 from rotmem.memory.segment import segment
+from rotmem.methods import focus
 from rotmem.store import answers, graph, indexes, traces, vectors, work
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Session
+from rotmem.store.rows import Trace
 
 
 @dataclass(frozen=True)
 class Draft:
     """A trace that is fit to be stored."""
 
-    row: Row
+    trace: Trace
     steps: tuple[StepText, ...]
 
 
-def draft(record: Record, source: str, level: Evidence, solve_id: str | None = None) -> Draft:
+def draft(
+    record: Record, source: str, level: Evidence, scope: str, solve_id: str | None = None
+) -> Draft:
     steps = segment(record)
     if not steps:
         raise BadInput("the solution is empty or cut off; give a finished one")
-    key = problem_key(record.problem)
-    content = [key, record.solution, record.steps, record.thinking, record.answer, solve_id]
-    row = {
-        "id": "t_" + sha256(json.dumps(content).encode()).hexdigest()[:20],
-        "problem": record.problem,
-        "problem_key": key,
-        "record": as_row(record),
-        "answer": record.answer or final_answer(solution_of(record)),
-        "sources": [source],
-        "evidence": level,
-        "solve_id": solve_id,
-        "type": label(record.type) if record.type else None,
-        "tags": [label(tag) for tag in record.tags],
-        "labelled": bool(record.type or record.tags),
-    }
-    return Draft(row, steps)
+    # An id must stay the same from release to release, or a file would be added twice.
+    spaced = problem_key(re.sub(r"(?<=\S)[ \xa0]+", " ", record.problem))
+    content = [spaced, record.solution, record.steps, record.thinking, record.answer, solve_id]
+    content += [scope] if record.context else []
+    trace = Trace(
+        id="t_" + sha256(json.dumps(content).encode()).hexdigest()[:20],
+        problem=record.problem,
+        problem_key=scopes.key(scope, record.problem),
+        scope=scope,
+        record=as_row(record),
+        answer=answer_of(record),
+        sources=[source],
+        evidence=level,
+        solve_id=solve_id,
+        type=label(record.type) if record.type else None,
+        tags=[label(tag) for tag in record.tags],
+        labelled=bool(record.type or record.tags),
+    )
+    return Draft(trace, steps)
+
+
+def answer_of(record: Record) -> str | None:
+    return record.answer or final_answer(record.worked, record.problem)
 
 
 def checked(memory: Memory, record: Record, source: str, trusted: bool) -> Draft:
     """A record from outside, which may contradict itself."""
-    if record.answer and memory.grader.contradicts(
-        solution_of(record), record.answer, record.problem
-    ):
+    if record.answer and memory.grader.contradicts(record.worked, record.answer, record.problem):
         raise BadInput(f"the solution contradicts its stated answer {record.answer[:80]}")
-    return draft(record, source, "strong" if record.answer or trusted else "weak")
+    level: Evidence = "strong" if record.answer or trusted else "weak"
+    return draft(record, source, level, scopes.scope(record.context or ""))
 
 
 def ingest(memory: Memory, namespace: str, drafts: Sequence[Draft]) -> int:
@@ -63,29 +73,30 @@ def ingest(memory: Memory, namespace: str, drafts: Sequence[Draft]) -> int:
     embedder = memory.embedder
     unique: dict[str, Draft] = {}
     for one in drafts:
-        unique.setdefault(one.row["id"], one)
+        unique.setdefault(one.trace.id, one)
     with memory.database.read(namespace) as session:
         known = traces.known(session, list(unique))
-    new = [d for id, d in unique.items() if id not in known and is_active(d.row)]
+    new = [d for id, d in unique.items() if id not in known]
     embedded = embed(memory, namespace, embedder, new)
     with memory.database.change(namespace) as session:
-        rows = [one.row for one in unique.values()]
+        rows = [one.trace for one in unique.values()]
         added = store(memory, session, rows, embedder, embedded)
-        evidence.reconcile(memory.grader, session, [row["problem_key"] for row in rows])
+        evidence.reconcile(memory.grader, session, [row.problem_key for row in rows])
     return added
 
 
 def store(
     memory: Memory,
     session: Session,
-    rows: Sequence[Row],
+    rows: Sequence[Trace],
     embedder: Embedder,
     embedded: Sequence[graph.Embedded],
 ) -> int:
-    ids = [row["id"] for row in rows]
+    ids = [row.id for row in rows]
     known = traces.known(session, ids)
     traces.add(session, rows)
-    answers.add(session, [found for row in rows if (found := evidence.of_trace(row))])
+    answers.add(session, [found for row in rows for found in evidence.of_trace(row)])
+    work.add(session, "method", [row.id for row in rows if row.evidence == "strong"])
     work.add(session, "review", [id for id in ids if id not in known])
     # One that was forgotten since it was found to be a duplicate has no vectors yet.
     work.add(session, "index", _write(memory, session, ids, embedder, embedded)[1])
@@ -97,7 +108,7 @@ def index(memory: Memory, namespace: str, ids: Sequence[str]) -> dict[str, int]:
     embedder = memory.embedder
     with memory.database.read(namespace) as session:
         rows = traces.get(session, graph.unindexed(session, ids))
-    drafts = [Draft(row, segment(record_of(row))) for row in rows]
+    drafts = [Draft(row, segment(row.received)) for row in rows]
     embedded = embed(memory, namespace, embedder, drafts)
     with memory.database.change(namespace) as session:
         return {"indexed": _write(memory, session, ids, embedder, embedded)[0]}
@@ -114,32 +125,22 @@ def embed(
     memory: Memory, namespace: str, embedder: Embedder, drafts: Sequence[Draft]
 ) -> list[graph.Embedded]:
     """Outside any transaction. The namespace's indexes are then ready for them."""
-    texts = [t for one in drafts for t in (one.row["problem"], *(step.text for step in one.steps))]
+    texts = [
+        t for one in drafts for t in (focus(one.trace.problem), *(step.text for step in one.steps))
+    ]
     made = iter(embedder.many(texts))
     with memory.database.read(namespace) as session:
         indexes.prepare(session, len(texts) - len(drafts))
     return [
-        graph.Embedded(one.row["id"], next(made), one.steps, [next(made) for _ in one.steps])
+        graph.Embedded(
+            one.trace.id, one.trace.scope, next(made), one.steps, [next(made) for _ in one.steps]
+        )
         for one in drafts
     ]
 
 
-def record_of(trace: Row) -> Record:
-    fields: dict[str, Any] = {name: value for name, value in trace["record"].items() if value}
-    fields |= {name: tuple(fields.get(name, ())) for name in ("steps", "tags")}
-    return Record(**fields)
-
-
-def solution_of(record: Record) -> str:
-    return record.solution or "\n".join(record.steps)
-
-
 def label(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def is_active(trace: Row) -> bool:
-    return bool(trace.get("state", "active") == "active")
 
 
 def _write(

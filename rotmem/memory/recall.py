@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from rotmem.domain import Closeness, Match, Recall, Step
 from rotmem.embedding import Vectors
-from rotmem.memory import closeness, tagging
+from rotmem.memory import closeness, methods, ranking, scopes, tagging
 from rotmem.memory.base import Memory
-from rotmem.memory.ingest import label, record_of
+from rotmem.memory.ingest import label
 from rotmem.memory.segment import segment
+from rotmem.methods import Shown, focus
 from rotmem.store import search, traces, vectors
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Session
+from rotmem.store.rows import Neighbour
 
 CANDIDATES = 16
+PROPOSED = 24  # by each scope's index of methods
 SHOWN = 5
-RECORD_WEIGHT = 0.05  # of a trace's credits against its debits, in the choice of entry and of hop
-GUIDED_STAY = 0.05  # how much better another trace must fit for our walk to cross to it
+NEAR = 20  # neighbours, whose methods a draft may have
 WHOLE_TRACE = search.Rule(max_steps=10_000, crossing=False)
-
 
 T = TypeVar("T")
 
@@ -42,7 +42,11 @@ class Query:
     tags: Sequence[str] = ()
     held_out: bool = False
     """All that is known of this very problem is left out."""
-    crossing: bool = True
+    guides: Sequence[str] | None = ("",)
+    """The scopes whose text may enter a prompt whose reply is shown. None is all of them."""
+    examples: Sequence[str] = ("",)
+    """Those that may serve a checked draft."""
+    replays: Sequence[str] = ("",)
 
 
 def example_of_outline(session: Session, trace_id: str) -> tuple[Step, ...]:
@@ -50,7 +54,7 @@ def example_of_outline(session: Session, trace_id: str) -> tuple[Step, ...]:
     trace = traces.outlined(session, trace_id)
     return tuple(
         Step(None, trace_id, at, step.text, "sequential" if at else "entry", 0)
-        for at, step in enumerate(segment(replace(record_of(trace), steps=())) if trace else ())
+        for at, step in enumerate(segment(replace(trace.received, steps=())) if trace else ())
     )
 
 
@@ -58,97 +62,128 @@ class Search:
     """Does each part of the work once, and only when a way needs it."""
 
     def __init__(self, memory: Memory, session: Session, query: Query) -> None:
-        self._memory, self._session, self._query = memory, session, query
+        self.session, self.query, self.memory = session, query, memory
         self._settings = memory.settings.graph
 
     @once
     def matches(self) -> tuple[Match, ...]:
-        problem = self._query.problem
-        ranked = []
-        for row in self._nearest:
-            score = closeness.score(problem, row["problem"], row["cosine"])
-            rank = row["problem"] == problem, score + RECORD_WEIGHT * row["standing"]
-            ranked.append((rank, row, score))
-        ranked.sort(key=itemgetter(0), reverse=True)
-        return tuple(_match(row, score) for _, row, score in ranked[:SHOWN])
+        """Of the traces that may guide."""
+        guides = self.query.guides
+        ranked = [one for one in self._ranked if guides is None or one.trace.scope in guides]
+        best = ranking.by_method(ranked, SHOWN, self._settings.close)
+        return tuple(_match(one.trace, one.wording) for one in best)
 
     @property
     def closeness(self) -> Closeness:
-        return closeness.closeness(self.matches[0].score if self.matches else -1, self._settings)
+        best = closeness.closeness(self.matches[0].score if self.matches else -1, self._settings)
+        return "related" if best == "absent" and self.can_draft else best
 
-    def by_cosine(self) -> Match | None:
-        """The nearest problem by meaning alone."""
-        return next((_match(row, row["cosine"]) for row in self._nearest), None)
+    @property
+    def can_draft(self) -> bool:
+        return any(one.fit >= self._settings.draft for one in self._with_methods[:1])
 
-    def recall(self, way: str) -> Recall:
-        """What `way` gets from memory. With no steps to give, the way is `plain`."""
-        found = Recall(way, self.closeness, self.matches)
-        if way in ("rot", "rot-ti"):
-            found = self._paper(found)
-        elif way == "worked" and self.matches:
-            found = replace(found, steps=self.worked(self.matches[0].trace_id))
-        elif way != "plain" and self.matches:
-            found = replace(found, steps=self._guided(self.matches[0].trace_id))
-        return found if found.steps else replace(found, way="plain")
+    @property
+    def room(self) -> int:
+        """The most characters that memory may add to a prompt."""
+        return self.memory.settings.solving.memory_chars
+
+    def scope_of(self, trace_id: str) -> str:
+        return next(row.scope for row in self._candidates[0] if row.id == trace_id)
+
+    def found(self, way: str, steps: Sequence[Step] = ()) -> Recall:
+        return Recall(way, self.closeness, self.matches, tuple(steps))
+
+    def examples(self, count: int = SHOWN) -> list[Shown]:
+        """The nearest problems that have methods, nearest first."""
+        ids = [one.trace.id for one in self._with_methods[:count]]
+        return methods.examples(self.session, ids, self.room)
+
+    def near_methods(self) -> set[str]:
+        return {one.trace.method or "" for one in self._with_methods[:NEAR]}
+
+    def by_cosine(self, count: int) -> list[Match]:
+        """The nearest problems by meaning alone."""
+        return [_match(row, row.cosine) for row in self._guiding[:count]]
 
     def worked(self, trace_id: str) -> tuple[Step, ...]:
-        return example_of_outline(self._session, trace_id) or self._walk(
-            search.first_step(trace_id), WHOLE_TRACE, "text"
+        return example_of_outline(self.session, trace_id) or self._walk(
+            search.first_step(trace_id), WHOLE_TRACE, "text", self._vector
         )
 
-    def _guided(self, trace_id: str) -> tuple[Step, ...]:
-        rule = search.Rule(
-            max_steps=2 * self._settings.max_steps,
-            stay=GUIDED_STAY,
-            crossing=self._query.crossing,
-            guided=True,
-            record=RECORD_WEIGHT,
-        )
-        return self._walk(search.first_step(trace_id), rule, "abstract")
+    def guided(self, trace_id: str) -> tuple[Step, ...]:
+        rule = search.Rule(2 * self._settings.max_steps, crossing=False)
+        return self._walk(search.first_step(trace_id), rule, "abstract", self._vector)
 
-    def _paper(self, found: Recall) -> Recall:
-        query, settings = self._query, self._settings
+    def paper(self, way: str) -> Recall:
+        query, settings = self.query, self._settings
+        whole = focus(query.problem) == query.problem
+        vector = self._vector if whole else self.memory.embedder.one(query.problem)
         type, tags = query.type and label(query.type), [label(tag) for tag in query.tags]
         if not (type or tags):
-            type, tags = tagging.vote(self._nearest)
-        entry = search.papers_entry(self._session, settings.entry_weight, type, tags)
+            type, tags = tagging.vote(self._guiding[:CANDIDATES])
+        entry = search.papers_entry(self.session, settings.entry_weight, query.guides, type, tags)
         rule = search.Rule(settings.max_steps, settings.min_reward)
-        steps = self._walk(entry, rule, "abstract")
+        steps = self._walk(entry, rule, "abstract", vector)
         if not (steps or query.type or query.tags):  # no trace has both of the inferred labels
-            entry = search.papers_entry(self._session, settings.entry_weight)
-            steps, type, tags = self._walk(entry, rule, "abstract"), None, []
-        return replace(found, steps=steps, type=type, tags=tuple(tags))
+            entry = search.papers_entry(self.session, settings.entry_weight, query.guides)
+            steps, type, tags = self._walk(entry, rule, "abstract", vector), None, []
+        return replace(self.found(way, steps), type=type, tags=tuple(tags))
 
-    def _walk(self, entry: search.Entry, rule: search.Rule, form: str) -> tuple[Step, ...]:
-        return tuple(
-            Step(
-                *(
-                    row[name]
-                    for name in ("id", "trace_id", "position", form, "via", "score", "source")
-                )
-            )
-            for row in search.walk(self._session, self._vector, entry, rule, self._excluded)
-        )
+    def _walk(
+        self, entry: search.Entry, rule: search.Rule, form: search.Form, vector: Vectors
+    ) -> tuple[Step, ...]:
+        return tuple(search.walk(self.session, vector, entry, rule, form, self._excluded))
 
     @once
     def _vector(self) -> Vectors:
-        embedder = self._memory.embedder
-        vectors.require_embedder(self._session, embedder.name)
-        return embedder.one(self._query.problem)
+        embedder = self.memory.embedder
+        vectors.require_embedder(self.session, embedder.name)
+        return embedder.one(focus(self.query.problem))
+
+    @once
+    def _scopes(self) -> list[str]:
+        return list(dict.fromkeys([*self.query.examples, *(self.query.guides or ())]))
 
     @once
     def _excluded(self) -> list[str]:
-        if not self._query.held_out:
+        if not self.query.held_out:
             return []
-        own = traces.of_problems(self._session, [closeness.problem_key(self._query.problem)])
-        return [row["id"] for row in own]
+        keys = [scopes.key(scope, self.query.problem) for scope in self._scopes]
+        return [trace.id for trace in traces.of_problems(self.session, keys)]
 
     @once
-    def _nearest(self) -> list[Row]:
-        rows = search.nearest(self._session, self._vector, CANDIDATES + len(self._excluded))
-        return [row for row in rows if row["id"] not in self._excluded]
+    def _candidates(self) -> tuple[list[Neighbour], dict[str, float]]:
+        """The nearest by embedding, then those that the indexes propose; and their scores there."""
+        count = CANDIDATES + len(self._excluded)
+        scored = [
+            i.scores(self.query.problem) for i in self.memory.indexes.of(self.session, self._scopes)
+        ]
+        named = [id for one in scored for id in one.best(PROPOSED)]
+        within = None if self.query.guides is None else self._scopes
+        rows = search.nearest(self.session, self._vector, count, within, named)
+        rows = [row for row in rows if row.id not in self._excluded]
+        return rows, {id: s for one in scored for id, s in one.of([r.id for r in rows]).items()}
+
+    @once
+    def _ranked(self) -> list[ranking.Ranked]:
+        return ranking.rank(self.query.problem, *self._candidates)
+
+    @once
+    def _guiding(self) -> list[Neighbour]:
+        guides = self.query.guides
+        return [row for row in self._candidates[0] if guides is None or row.scope in guides]
+
+    @once
+    def _with_methods(self) -> list[ranking.Ranked]:
+        return [
+            one
+            for one in self._ranked
+            if one.trace.method and one.trace.evidence == "strong"
+            if one.trace.scope in self.query.examples
+        ]
 
 
-def _match(row: Row, score: float) -> Match:
-    facts = {name: row[name] for name in ("problem", "cosine", "source", "evidence", "answer")}
-    return Match(row["id"], score=score, **facts)
+def _match(row: Neighbour, score: float) -> Match:
+    return Match(
+        row.id, row.problem, score, row.cosine, row.source, row.evidence, row.answer, row.method
+    )

@@ -1,69 +1,84 @@
 """An answer with no generation: from the record of an identical problem, or from a proven plan."""
 
+import re
 from collections.abc import Sequence
+from datetime import date
 
 from rotmem import plans
 from rotmem.domain import Record, Replayed
-from rotmem.memory import evidence, families
+from rotmem.grading.extract import CALCULATOR
+from rotmem.memory import evidence, families, scopes
 from rotmem.memory.base import Memory
-from rotmem.memory.closeness import problem_key
-from rotmem.memory.ingest import record_of
 from rotmem.memory.recall import Query
 from rotmem.memory.segment import segment
+from rotmem.plans.constants import speaks_of_the_present
 from rotmem.store import answers, solves, traces
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Session
+from rotmem.store.rows import Stated
+
+RECENT_YEARS = 10
 
 
-def replay(memory: Memory, session: Session, query: Query) -> Replayed | None:
-    key = problem_key(query.problem)
-    known = answers.of_problems(session, [key])
-    stated = [] if query.held_out else known
-    found = _from_record(session, stated) or _from_plan(
-        session, query.problem, key if query.held_out and known else None
-    )
-    if found and evidence.settled(memory.grader, query.problem, stated, found.answer):
-        return found
+def replay(memory: Memory, session: Session, query: Query) -> tuple[Replayed, str] | None:
+    """With the scope that it comes from."""
+    problem = query.problem
+    keys = {scope: scopes.key(scope, problem) for scope in query.replays}
+    known = evidence.statements(session, list(keys.values()))
+    said = [] if query.held_out else [row for rows in known.values() for row in rows]
+    for scope, key in keys.items():
+        own = [row for row in said if row.problem_key == key]
+        without = key if query.held_out and known[key] else None
+        found = _from_record(memory, session, problem, own) or _from_plan(
+            session, scopes.shape(scope, problem), problem, without
+        )
+        if found:
+            return (
+                (found, scope)
+                if evidence.settled(memory.grader, problem, said, found.answer)
+                else None
+            )
     return None
 
 
-def conclude(steps: Sequence[str], answer: str | None) -> str:
-    """Steps as a solution that ends in its answer."""
-    working = [step for step in steps if step != f"The answer is {answer}."]
-    return "\n".join([*working, *([f"The answer is \\boxed{{{answer}}}."] if answer else [])])
-
-
-def _from_record(session: Session, stated: Sequence[Row]) -> Replayed | None:
-    proofs = [row for row in stated if row["correct"] and not row["replayed"]]
+def _from_record(
+    memory: Memory, session: Session, problem: str, said: Sequence[Stated]
+) -> Replayed | None:
+    proofs = [row for row in said if row.repeatable]
     if not proofs:
         return None
-    best = max(proofs, key=lambda row: row["count"])
-    answer, origin = best["answer"], best["origin"]
-    record, text = None, ""
-    for trace in traces.get(session, [origin]):
-        record = record_of(trace)
-    for solve in solves.get(session, [origin]):
-        if solve["verdict"] == "right":  # otherwise only its expected answer is known
-            text = solve["text"]
-            record = Record(solve["problem"], text)
-    texts = tuple(step.text for step in segment(record)) if record else ()
-    if not answer and record and record.solution:  # code or prose, which must stay as it is
-        text = record.solution
-    support = sum(row["count"] for row in proofs)
-    return Replayed(answer, text or conclude(texts, answer), texts, support, origin)
+    best = max(proofs, key=lambda row: row.count)
+    records = [trace.received for trace in traces.get(session, [best.origin])]
+    records += [Record(problem, one.text) for one in solves.get(session, [best.origin]) if one.text]
+    for record in records:
+        text = CALCULATOR.sub("", record.worked)
+        reached = memory.grader.grade(best.answer, text, problem) == "right"
+        if reached and not _may_be_stale(problem, text):
+            steps = tuple(step.text for step in segment(record))
+            support = sum(row.count for row in proofs)
+            return Replayed(best.answer, text, steps, support, best.origin, best.origin)
+    return None
 
 
-def _from_plan(session: Session, problem: str, without: str | None) -> Replayed | None:
-    shape = plans.shape(problem)
+def _may_be_stale(problem: str, solution: str) -> bool:
+    """It brings in a recent year, or it answers for the present from no figures of the problem."""
+    year = date.today().year
+    brought = set(re.findall(r"\b20\d\d\b", solution)) - set(re.findall(r"\d+", problem))
+    worked_out = re.search(r"\d", problem) and "=" in solution and "today's" not in problem.lower()
+    return any(-RECENT_YEARS <= int(one) - year <= 1 for one in brought) or (
+        speaks_of_the_present(f"{problem} {solution}") and not worked_out
+    )
+
+
+def _from_plan(session: Session, shape: str, problem: str, without: str | None) -> Replayed | None:
     rows, fresh = answers.for_replay(session, shape)
     if not rows:
         return None
     if without is None:
-        known = {row["position"]: plans.Family.from_json(row["body"]) for row in rows}
+        known = {position: plans.Family.from_json(body) for position, body in rows}
     else:  # the stored plans rest in part on the answer that is held out
         known, fresh = dict(enumerate(families.derive(session, shape, without)[2])), []
     found = plans.replay([*known.values()], problem, [families.example(row) for row in fresh])
     if found is None:
         return None
-    text = conclude(found.steps, found.answer.replace("%", "\\%"))
     origin = families.family_id(shape, [*known][found.family])
-    return Replayed(found.answer, text, found.steps, found.support, origin)
+    return Replayed(found.answer, found.text, found.steps, found.support, origin, found.wording_of)

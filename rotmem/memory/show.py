@@ -5,18 +5,24 @@ from dataclasses import asdict
 
 from rotmem import plans
 from rotmem.errors import NotFound
-from rotmem.memory import families
+from rotmem.memory import families, scopes
 from rotmem.memory.base import Memory
-from rotmem.memory.ingest import record_of
 from rotmem.memory.recall import example_of_outline
 from rotmem.memory.segment import segment
-from rotmem.store import answers, search, solves, traces
-from rotmem.store.database import Row, Session
+from rotmem.methods import Method
+from rotmem.store import answers, methods, search, solves, traces
+from rotmem.store.database import Session
+from rotmem.store.rows import Json, StoredFamily, StoredSolve, Trace
 
 SHOWN_MEMBERS = 100
+TRACE_FIELDS = """id created_at problem scope record answer sources evidence solve_id state type
+    tags labelled credits debits"""
+SOLVE_FIELDS = """id created_at origin bypass private scope problem text thinking answer expected
+    type tags model way situation draft control support finish verdict basis strong agreed
+    input_tokens output_tokens timing guides wording_of declined"""
 
 
-def show(memory: Memory, namespace: str, id: str) -> Row:
+def show(memory: Memory, namespace: str, id: str) -> Json:
     """`kind` says which of the three it is."""
     with memory.database.read(namespace) as session:
         for trace in traces.get(session, [id]):
@@ -30,71 +36,74 @@ def show(memory: Memory, namespace: str, id: str) -> Row:
     raise NotFound(f"There is no trace, solve or family {id} in {namespace}: check the id.")
 
 
-def family_summary(row: Row) -> Row:
-    described = plans.Family.from_json(row["body"]).describe()
-    return {"id": families.family_id(row["shape"], row["position"]), **described}
+def family_summary(row: StoredFamily) -> Json:
+    described = plans.Family.from_json(row.body).describe()
+    return {
+        "id": families.family_id(row.shape, row.position),
+        **described,
+        "members": len(row.members),
+    }
 
 
-def _trace(session: Session, trace: Row) -> Row:
-    steps = search.steps_of(session, [trace["id"]]) or [
+def _trace(session: Session, trace: Trace) -> Json:
+    steps = search.steps_of(session, [trace.id]) or [
         {"id": None, "position": at, "text": step.text, "abstract": step.abstract}
-        for at, step in enumerate(segment(record_of(trace)))
+        for at, step in enumerate(segment(trace.received))
     ]
-    origin = next(iter(solves.get(session, [trace["solve_id"] or ""])), None)
-    basis = origin["basis"] if origin else "gold" if trace["record"].get("answer") else None
-    return _public(trace) | {
+    origin = next(iter(solves.get(session, [trace.solve_id or ""])), None)
+    basis = origin.basis if origin else "gold" if trace.record.get("answer") else None
+    body = methods.of_traces(session, [trace.id]).get(trace.id)
+    method = Method.from_json(body) if body else None
+    return {name: getattr(trace, name) for name in TRACE_FIELDS.split()} | {
         "kind": "trace",
-        "basis": basis or ("trusted" if trace["evidence"] == "strong" else "ingested"),
+        "basis": basis or ("trusted" if trace.evidence == "strong" else "ingested"),
         "steps": steps,
-        "family": _family_of(session, trace["problem"], trace["solve_id"] or trace["id"]),
+        "family": _family_of(session, trace.scope, trace.problem, trace.solve_id or trace.id),
+        "method": method and method.outline,
+        "same_method": methods.sharing(session, method.key, SHOWN_MEMBERS) if method else [],
     }
 
 
-def _solve(session: Session, solve: Row) -> Row:
+def _solve(session: Session, solve: StoredSolve) -> Json:
     known = {
-        (row["trace_id"], row["position"]): row for row in search.steps_of(session, solve["guides"])
+        (row["trace_id"], row["position"]): row for row in search.steps_of(session, solve.guides)
     }
-    form = "text" if solve["way"] == "worked" else "abstract"
+    form = "text" if solve.way in ("worked", "adapt") else "abstract"
     steps = [
         hop | {"id": row["id"], "text": row[form]}
-        for hop in solve["walk"]
+        for hop in solve.walk
         if (row := known.get((hop["trace_id"], hop["position"])))
     ]
-    if solve["way"] == "worked":
-        for guide in solve["guides"]:  # one; none for a calibration, which keeps no guides
+    if solve.way == "worked":
+        for guide in solve.guides:  # one; none for a calibration, which keeps no guides
             steps = [asdict(step) for step in example_of_outline(session, guide)] or steps
-    learned = [row["id"] for row in traces.of_solves(session, [solve["id"]])]
-    return _public(solve) | {
+    learned = [row.id for row in traces.of_solves(session, [solve.id])]
+    return {name: getattr(solve, name) for name in SOLVE_FIELDS.split()} | {
+        "conditioned": scopes.has_context(solve.scope),
         "kind": "solve",
         "steps": steps,
         "trace_id": next(iter(learned), None),
-        "family": solve["problem"] and _family_of(session, solve["problem"], solve["id"]),
+        "family": solve.problem and _family_of(session, solve.scope, solve.problem, solve.id),
     }
 
 
-def _family(memory: Memory, namespace: str, shape: str, position: int) -> Row | None:
+def _family(memory: Memory, namespace: str, shape: str, position: int) -> Json | None:
     families.learn(memory, namespace, [shape])  # so that the state shown is that of this moment
     with memory.database.read(namespace) as session:
         for row in answers.families(session, shape)[position : position + 1]:
-            members = set(row["members"])
-            stated = [one for one in answers.of_shape(session, shape) if one["origin"] in members]
-            stated.sort(key=lambda one: one["correct"])
+            members = set(row.members)
+            stated = [one for one in answers.of_shape(session, shape) if one.origin in members]
+            stated.sort(key=lambda one: one.correct)
             names = ("origin", "problem", "answer", "correct", "replayed")
-            return family_summary(row) | {
-                "kind": "family",
-                "members": len(members),
-                "evidence": [{name: one[name] for name in names} for one in stated[:SHOWN_MEMBERS]],
-            }
+            evidence = [
+                {name: getattr(one, name) for name in names} for one in stated[:SHOWN_MEMBERS]
+            ]
+            return family_summary(row) | {"kind": "family", "evidence": evidence}
     return None
 
 
-def _family_of(session: Session, problem: str, origin: str) -> str | None:
-    for row in answers.families(session, plans.shape(problem)):
-        if origin in row["members"]:
-            return families.family_id(row["shape"], row["position"])
+def _family_of(session: Session, scope: str, problem: str, origin: str) -> str | None:
+    for row in answers.families(session, scopes.shape(scope, problem)):
+        if origin in row.members:
+            return families.family_id(row.shape, row.position)
     return None
-
-
-def _public(row: Row) -> Row:
-    hidden = ("namespace", "problem_key", "walk", "credited")
-    return {name: value for name, value in row.items() if name not in hidden}

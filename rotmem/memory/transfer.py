@@ -4,17 +4,17 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from rotmem.errors import BadInput
-from rotmem.memory import evidence, ingest
+from rotmem.memory import evidence, ingest, scopes, upgrade
 from rotmem.memory.base import Memory
-from rotmem.memory.closeness import problem_key
 from rotmem.memory.export_format import KINDS, VERSION, read
 from rotmem.store import answers, solves, traces, transfer, work
 from rotmem.store.database import Row, Session
+from rotmem.store.rows import StoredSolve, Trace
 
 Numbered = Mapping[int, Row]
 
@@ -51,22 +51,25 @@ def restore(memory: Memory, namespace: str, lines: Mapping[int, Mapping[str, Any
         except BadInput as error:
             outcome.rejected[number] = str(error)
     with memory.database.change(namespace) as session:
-        for solve in rows["solve"].values():
-            solves.add(session, solve)
+        stated = []
+        for row in rows["solve"].values():
+            solve = StoredSolve(**row)
+            if solves.add(session, solve := replace(solve, answer=upgrade.answer_of(solve))):
+                stated += evidence.of_solve(solve)
         restored = _add_traces(session, rows["trace"], outcome)
         for proposal in rows["proposal"].values():
             if transfer.add_proposal(session, proposal):
                 work.add(session, "plan", [proposal["shape"]])
-        stated = _add_answers(session, rows["answer"], outcome)
+        answers.add(session, stated + [row for one in restored for row in evidence.of_trace(one)])
         for day in rows["spending"].values():
             transfer.add_spending(session, day)
         for item in rows["pending"].values():
             transfer.add_pending(session, item)
         # Nothing is put back into recall: what contradicts it may be yet to come.
-        keys = [row["problem_key"] for row in restored + stated]
+        keys = [one.problem_key for one in restored] + [row.problem_key for row in stated]
         moves = evidence.misplaced(memory.grader, session, keys)
         traces.set_state(session, moves["contradicted"], "contradicted")
-    ingest.index(memory, namespace, [row["id"] for row in restored])
+    ingest.index(memory, namespace, [trace.id for trace in restored])
     return outcome
 
 
@@ -75,46 +78,31 @@ def _line(kind: str, row: Row) -> str:
     return json.dumps(line, default=lambda moment: moment.isoformat()) + "\n"
 
 
-def _add_traces(session: Session, given: Numbered, outcome: Outcome) -> list[Row]:
+def _add_traces(session: Session, given: Numbered, outcome: Outcome) -> list[Trace]:
     solved = solves.get(session, [row["solve_id"] for row in given.values()])
-    origins = {solve["id"]: solve for solve in solved}
-    rows: dict[str, Row] = {}
+    origins = {solve.id: solve for solve in solved}
+    rows: dict[str, Trace] = {}
     for number, row in given.items():
         if row["solve_id"] and row["solve_id"] not in origins:
             outcome.rejected[number] = _lacks(row["solve_id"])
-        elif row["solve_id"] and origins[row["solve_id"]]["verdict"] != "right":
+        elif row["solve_id"] and origins[row["solve_id"]].verdict != "right":
             outcome.counts["skipped"] += 1  # feedback has overruled it since the export
         elif row["id"] in rows:
             outcome.counts["duplicates"] += 1
         else:
-            problem = row["record"]["problem"]
-            rows[row["id"]] = row | {"problem": problem, "problem_key": problem_key(problem)}
+            record = row["record"]
+            learned = origins.get(row["solve_id"])
+            scope = learned.scope if learned else scopes.scope(record.get("context") or "")
+            trace = Trace(**row, problem=record["problem"], problem_key="", scope=scope)
+            rows[trace.id] = upgrade.reading(trace)
     known = traces.known(session, list(rows))
     traces.add(session, list(rows.values()))
     # Queued as well as done at once, so that a crash in between leaves no trace without steps.
-    fresh = [id for id, row in rows.items() if id not in known and ingest.is_active(row)]
+    fresh = [id for id, row in rows.items() if id not in known and row.state == "active"]
     work.add(session, "index", fresh)
+    work.add(session, "method", [id for id in rows if id not in known])
     outcome.counts.update(added=len(rows) - len(known), duplicates=len(known))
     return list(rows.values())
-
-
-def _add_answers(session: Session, given: Numbered, outcome: Outcome) -> list[Row]:
-    """A line gives an answer's place in time. It counts only if its origin still says so."""
-    origins = [row["trace_id"] or row["solve_id"] for row in given.values()]
-    said = {row["id"]: evidence.of_solve(row) for row in solves.get(session, origins)}
-    for trace in traces.get(session, origins):
-        said[trace["id"]] = list(filter(None, [evidence.of_trace(trace)]))
-    rows = []
-    for origin, (number, line) in zip(origins, given.items(), strict=True):
-        if origin not in said:
-            outcome.rejected[number] = _lacks(origin)
-        rows += [
-            row
-            for row in said.get(origin, [])
-            if (row["answer"], row["correct"]) == (line["answer"], line["correct"])
-        ]
-    answers.add(session, rows)
-    return rows
 
 
 def _lacks(origin: str | None) -> str:

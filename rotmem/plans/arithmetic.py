@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from rotmem.plans.numerals import HYPHEN, NUMBER_WORDS, decimal, quantity_at
+from rotmem.numerals import HYPHEN, NUMBER_WORDS, decimal, quantity_at
 from rotmem.plans.tokens import is_currency_sign, pieces
 
 MAX_STEP_CHARS = 2000
@@ -29,7 +29,7 @@ _OPERATORS = {
     **{"–": "-", "plus": "+", "minus": "-", "^": "**", "[": "(", "]": ")", "{": "(", "}": ")"},
 }
 _BINARY = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
-_FUNCTIONS = {"floor": 1, "ceil": 1, "round": 1, "abs": 1, "min": 2, "max": 2}
+FUNCTIONS = {"floor": 1, "ceil": 1, "round": 1, "abs": 1, "min": 2, "max": 2}
 _TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf|boxed)\{([^{}]*)\}")
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
 _MARKUP = re.compile(r"\\left|\\right|\\[,;! ]|\*\*(?![0-9(])|(?<![0-9)])\*\*|[&`]")
@@ -125,27 +125,31 @@ def _parse_run(run: list[Fraction | str]) -> list[Expression]:
     return list(numbers.values())
 
 
-def parse(source: str, names: Mapping[str, Expression]) -> Expression | None:
+def parse(
+    source: str, names: Mapping[str, Expression], functions: Mapping[str, int] = FUNCTIONS
+) -> Expression | None:
     """A formula over the given names, or None when the text is anything else."""
     try:
-        return _convert(ast.parse(source, mode="eval").body, names)
+        return _convert(ast.parse(source, mode="eval").body, names, functions)
     except (SyntaxError, ValueError, KeyError, RecursionError, MemoryError):
         return None
 
 
-def _convert(node: ast.expr, names: Mapping[str, Expression]) -> Expression:
+def _convert(
+    node: ast.expr, names: Mapping[str, Expression], functions: Mapping[str, int]
+) -> Expression:
     match node:
         case ast.Name(name):
             return names[name]
         case ast.Constant(int() | float() as number) if (value := decimal(str(number))) is not None:
             return value
         case ast.UnaryOp(ast.USub(), operand):
-            return Operation("-", (Fraction(0), _convert(operand, names)))
+            return Operation("-", (Fraction(0), _convert(operand, names, functions)))
         case ast.BinOp(left, op, right):
-            operands = (_convert(left, names), _convert(right, names))
+            operands = (_convert(left, names, functions), _convert(right, names, functions))
             if isinstance(op, ast.FloorDiv):
                 return Operation("floor", (Operation("/", operands),))
             return Operation(_BINARY[type(op)], operands)
-        case ast.Call(ast.Name(name), args, []) if _FUNCTIONS.get(name) == len(args):
-            return Operation(name, tuple(_convert(arg, names) for arg in args))
+        case ast.Call(ast.Name(name), args, []) if functions.get(name) == len(args):
+            return Operation(name, tuple(_convert(arg, names, functions) for arg in args))
     raise ValueError("not arithmetic")

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from typing import Any, Literal
 
 from rotmem.domain import Example
+from rotmem.plans.figures import figures, written_like
+from rotmem.plans.form import Form
 from rotmem.plans.guards import Guard, explain, holds
-from rotmem.plans.numerals import written
 from rotmem.plans.plan import Plan
 from rotmem.plans.tokens import Reading, read
 from rotmem.plans.traces import Instance
@@ -25,8 +27,9 @@ class Family:
     guards: tuple[Guard, ...] = ()
     support: int = 0
     """How many different verified problems the plan reproduces."""
-    suffix: str = ""
-    """A percent sign, where the verified answers carry one."""
+    forms: tuple[Form, ...] = ()
+    answer: str = ""
+    """A verified answer, whose unit and manner a replayed one takes."""
 
     def describe(self) -> dict[str, Any]:
         """For people: the wording with its slots, the plan, and what stands behind it."""
@@ -49,7 +52,8 @@ class Family:
             "plan": self.plan.to_json() if self.plan else None,
             "guards": [list(guard) for guard in self.guards],
             "support": self.support,
-            "suffix": self.suffix,
+            "forms": [asdict(form) for form in self.forms],
+            "answer": self.answer,
         }
 
     @classmethod
@@ -62,13 +66,17 @@ class Family:
             plan=Plan.from_json(data["plan"]) if data["plan"] else None,
             guards=tuple(Guard(*guard) for guard in data["guards"]),
             support=data["support"],
-            suffix=data["suffix"],
+            forms=tuple(map(Form.from_json, data["forms"])),
+            answer=data["answer"],
         )
 
 
 @dataclass(frozen=True)
 class Replay:
     answer: str
+    text: str
+    wording_of: str
+    """The example whose solution the text is made from."""
     steps: tuple[str, ...]
     support: int
     family: int
@@ -98,7 +106,7 @@ def replay(
     if any(f.state == "revoked" and f.wording.claims(reading) for f in families):
         return None
     replays = [
-        _run(family, index, reading, fresh)
+        _run(family, index, problem, reading, fresh)
         for index, family in enumerate(families)
         if family.state == "proven" and family.wording.fits(reading)
     ]
@@ -107,7 +115,9 @@ def replay(
     return replays[0]
 
 
-def _run(family: Family, index: int, reading: Reading, fresh: Sequence[Example]) -> Replay | None:
+def _run(
+    family: Family, index: int, problem: str, reading: Reading, fresh: Sequence[Example]
+) -> Replay | None:
     plan = family.plan
     if plan is None:
         return None
@@ -120,5 +130,18 @@ def _run(family: Family, index: int, reading: Reading, fresh: Sequence[Example])
     instances = (instance for example in fresh if (instance := Instance.of(example)))
     if any(contradicts(instance, family.wording, plan) for instance in instances):
         return None
-    steps = tuple(plan.steps(reading.quantities))
-    return Replay(written(answer) + family.suffix, steps, family.support, index)
+    fillers = family.wording.fillers(reading) or []
+    for form in family.forms:
+        text, stated = form.fill(problem, reading, fillers, values), _like(family.answer, answer)
+        if text and stated:
+            steps = tuple(plan.steps(reading.quantities))
+            return Replay(stated, text, form.origin, steps, family.support, index)
+    return None
+
+
+def _like(model: str, value: Fraction) -> str | None:
+    figure = next(figures(model))
+    number = written_like(figure.text, abs(value))
+    before = model[: figure.start].replace("-", "").replace("−", "")
+    exact = next(figures(number)).value == abs(value)
+    return f"{'-' * (value < 0)}{before}{number}{model[figure.end :]}" if exact else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
+from math import gcd
 from typing import NamedTuple
 
 from rotmem.plans.limits import kinds_of, limits_in, makes_a_choice, places_of
@@ -24,6 +25,8 @@ _TESTS: dict[str, tuple[Callable[[Fraction, Fraction], bool], str]] = {
     "=": (lambda a, b: a == b, "{} = {}"),
     "<": (lambda a, b: a < b, "{} < {}"),
     "<=": (lambda a, b: a <= b, "{} ≤ {}"),
+    "divides": (lambda a, b: a != 0 and b % a == 0, "{} divides {}"),
+    "coprime": (lambda a, b: _are_coprime(a, b), "{} and {} share no factor"),
     "positive": (lambda a, _: a.numerator > 0, "{} > 0"),
     "unsigned": (lambda a, _: a.numerator >= 0, "{} ≥ 0"),
     "negative": (lambda a, _: a.numerator < 0, "{} < 0"),
@@ -89,7 +92,7 @@ def find_guards(
     for index in spare:
         if len(columns[index]) > 1 and _may_matter(index, instances):
             low, high = len(plan.lines), len(plan.lines) + 1
-            plan = plan.extended(map(_constant, (min(columns[index]), max(columns[index]))))
+            plan = plan.extended(map(Line.constant, (min(columns[index]), max(columns[index]))))
             wanted |= {Guard("<=", low, index), Guard("<=", index, high)}
 
     for instance in instances:
@@ -99,8 +102,8 @@ def find_guards(
     return plan, tuple(sorted(_essential(wanted, plan, fixed)))
 
 
-def _constant(value: Fraction) -> Line:
-    return Line("constant", (value.numerator, value.denominator))
+def _are_coprime(one: Fraction, other: Fraction) -> bool:
+    return one.denominator == other.denominator == gcd(one.numerator, other.numerator) == 1
 
 
 def _orders(one: int, other: int) -> list[Guard]:
@@ -110,7 +113,7 @@ def _orders(one: int, other: int) -> list[Guard]:
 def _is_unused(value: Fraction, form: str, plan: Plan) -> bool:
     """Whether a quantity that never varied is absent from the plan, and more than a mere "one"."""
     constants = {plan.lines[line] for line in plan.feeding(plan.answers)}
-    return form == "plain" and value > 2 and _constant(value) not in constants
+    return form == "plain" and value > 2 and Line.constant(value) not in constants
 
 
 def _may_matter(index: int, instances: Sequence[Instance]) -> bool:

@@ -1,17 +1,22 @@
 """Sort a bucket's evidence into families, and prove or revoke a plan for each."""
 
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from rotmem.domain import Example
-from rotmem.plans import lexicon
+from rotmem.plans import constants, lexicon
+from rotmem.plans.bounds import find_bounds
 from rotmem.plans.family import Family, State
+from rotmem.plans.figures import figures, is_fraction
 from rotmem.plans.guards import find_guards
+from rotmem.plans.phrasing import find_forms
 from rotmem.plans.proof import MAX_ROWS, MIN_SUPPORT, Candidate, find_plan, shortfall
 from rotmem.plans.proposals import prompt_for
 from rotmem.plans.tokens import skeleton
@@ -172,6 +177,16 @@ def _judge(candidate: Candidate, evidence: _Evidence) -> tuple[Family, list[Inst
     ]
     against = [one for one in others if one.contradicts(answer(one))]
     plan, guards = find_guards(candidate.plan, candidate.equal, described)
+    plan, bounds = find_bounds(plan, described)
+    plan, forms = find_forms(plan, wording, described)
+    if unstated := constants.unstated(plan, wording):
+        # They may belong to a name or a label: a rate to its country, a price to its zone.
+        labels = constants.labels(plan, [one.reading for one in described])
+        wording = wording.closed(labels, actors=constants.are_structural(unstated, described))
+    elif constants.DAYS_A_YEAR in candidate.plan.lines:  # which holds of some years only
+        wording = replace(
+            wording, labels=constants.labels(plan, [one.reading for one in described])
+        )
     support = len({one.example.problem for one in supporters})
     state: State = "proven"
     reason = f"the plan gives all {support} verified answers"
@@ -179,11 +194,21 @@ def _judge(candidate: Candidate, evidence: _Evidence) -> tuple[Family, list[Inst
         state, reason = "unproven", lacking
     elif against:
         state, reason = "revoked", _contradiction(against[0])
-    suffix = "%" if all(one.example.answer.rstrip().endswith("%") for one in supporters) else ""
-    family = Family(
-        _ids([*supporters, *others]), state, reason, wording, plan, guards, support, suffix
-    )
+    elif constants.follows_the_date(candidate.plan, unstated, [one.example for one in described]):
+        state, reason = "unproven", "the plan uses a constant that may follow the date"
+    elif not forms:
+        state, reason = "unproven", "no verified solution can be worded for other problems"
+    members, model = _ids([*supporters, *others]), _plainest(described)
+    family = Family(members, state, reason, wording, plan, guards + bounds, support, forms, model)
     return family, [one for one in against if _can_prove(one)]
+
+
+def _plainest(instances: Sequence[Instance]) -> str:
+    """An answer to imitate. Its unit stays only if all have it: a noun may follow the problem."""
+    answers = sorted((one.example.answer for one in instances), key=is_fraction, reverse=True)
+    if len({re.sub(r"[-\d.,/]|\\[dt]?frac|[{}]", "", answer) for answer in answers}) == 1:
+        return answers[0]
+    return next(figures(answers[0])).text
 
 
 def _is_rejected_replay(instance: Instance) -> bool:

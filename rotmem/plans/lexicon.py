@@ -97,12 +97,11 @@ INTERCHANGEABLE = {
     "month": _words("day daily"),
 }
 
-# A question about these rests on what a thing is (a hen has two legs), so nouns matter in it.
-KNOWLEDGE = _words(
-    """leg paw hoof hooves wing wheel tire tyre corner edge vertex vertices vowel consonant syllable
-    fruit vegetable mammal insect bird reptile"""
+# In a solution, these say that some rule was checked, whether or not it had an effect.
+RULE_CUES = _words(
+    """maximum max minimum limit cap capped threshold tier bracket exceed exceeds exceeding below
+    under above within eligible qualify qualifies applies apply"""
 )
-
 # Just before a quantity, these make it a limit that something is compared with.
 LIMIT_CUES = _words(
     """than over above beyond past under below least most exceed exceeds exceeding exceeded reach
@@ -120,6 +119,8 @@ CHOICE_CUES = _words(
     heaviest oldest youngest tallest winner wins otherwise unless either enough afford exceeds"""
 )
 
+# Whether these are true of a problem depends on its values.
+JUDGING = OPEN_ENDS | CHOICE_CUES | RULE_CUES | _words("yes no not even odd exactly evenly")
 # Factors that a solution may use without the problem or its steps stating them.
 CONVERSIONS = {
     **dict.fromkeys(("second", "minute"), (60,)),

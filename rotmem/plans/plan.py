@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from rotmem.plans.numerals import Quantity, written
+from rotmem.numerals import Quantity, written
 
 MAX_BITS = 256
 MAX_EXPONENT = 64
@@ -62,6 +62,10 @@ class Line(NamedTuple):
     op: str
     args: tuple[int, ...]
     """Earlier lines; for `quantity` its position, and for `constant` its two terms."""
+
+    @classmethod
+    def constant(cls, value: Fraction) -> "Line":
+        return cls("constant", (value.numerator, value.denominator))
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from rotmem.numerals import written
 from rotmem.plans.arithmetic import Expression, Operation, parse
 from rotmem.plans.graph import Graph, Node
-from rotmem.plans.numerals import written
 from rotmem.plans.traces import Instance
 
 SHOWN = 2

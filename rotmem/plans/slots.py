@@ -1,17 +1,18 @@
 """Which words may stand where a family's instances differ."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rotmem.plans import lexicon
-from rotmem.plans.tokens import Token
+from rotmem.plans.tokens import INCIDENTAL, Token
 
 Filler = tuple[Token, ...]
 
 MAX_ITEM_WORDS = 6
-# So many different words in a verb's place show that the choice of verb does not matter.
-MANY_VERBS = 5
+# So many different nouns in one place show that the choice of noun does not matter.
+MANY_NOUNS = 8
 # A slot that nearly always holds one filler is a fixed word with a stray exception.
 DOMINANT_SHARE = 0.85
 
@@ -25,10 +26,9 @@ class Slot:
     longest: int
     takes_names: bool
     takes_nouns: bool
-    takes_verbs: bool
 
     @classmethod
-    def of(cls, fillers: Sequence[Filler], nouns_matter: bool, english: bool) -> "Slot":
+    def of(cls, fillers: Sequence[Filler], english: bool) -> "Slot":
         counts = Counter(spelling(filler) for filler in fillers)
         longest = max(map(len, fillers))
         words = [[t for t in filler if t.kind == "word"] for filler in fillers]
@@ -36,12 +36,10 @@ class Slot:
         dominated = max(counts.values()) >= DOMINANT_SHARE * len(fillers)
         takes_nouns = (
             english
-            and not nouns_matter
             and not dominated
             and 2 * sum(map(bool, words)) > sum(map(bool, fillers))
             and bool(common)
         )
-        directed = any(t.kind == "meaning" for filler in fillers for t in filler)
         capitals = sum(any(t.text[0].isupper() for t in found) for found in words)
         return cls(
             seen=tuple(sorted(text for text, count in counts.items() if count > dominated)),
@@ -49,39 +47,43 @@ class Slot:
             longest=longest,
             takes_names=english and (takes_nouns or 2 * capitals > len(fillers)),
             takes_nouns=takes_nouns,
-            takes_verbs=takes_nouns and not directed and len(common) >= MANY_VERBS,
         )
+
+    @property
+    def is_varied(self) -> bool:
+        return len(self.seen) >= MANY_NOUNS
+
+    @property
+    def words(self) -> set[str]:
+        return {key for seen in self.seen for key in seen.split() if key.startswith(INCIDENTAL)}
 
     def frames_fit(self, filler: Filler) -> bool:
         return _frame(filler) in self.frames
 
-    def admits(self, filler: Filler, before: Token | None, repeated: bool) -> bool:
+    def admits(self, filler: Filler, before: Token | None, known: Collection[str]) -> bool:
         """Whether a filler is one that was seen, or a new name or noun of the same build.
 
-        `repeated` says that the problem has the same filler in another slot, which shows that
-        an extra word in it is part of the item and does not single out some of the items.
+        `known` holds the words of which the problem or the family shows that they name a thing.
         """
         if spelling(filler) in self.seen:
             return True
-        names = all(t.text[0].isupper() for t in filler)
-        if not 0 < len(filler) <= min(self.longest + 2 * (repeated or names), MAX_ITEM_WORDS):
+        if not 0 < len(filler) <= min(self.longest + 2, MAX_ITEM_WORDS):
             return False
         if filler[-1].kind == "joint" or self.longest > MAX_ITEM_WORDS:
             return False
-        known = {key for seen in self.seen for key in seen.split()}
         return all(
-            word.key in known or word.kind != "word" or self._takes(word, previous)
+            word.key in self.words or word.kind != "word" or self._takes(word, previous, known)
             for previous, word in zip((before, *filler), filler, strict=False)
         )
 
-    def _takes(self, word: Token, previous: Token | None) -> bool:
+    def _takes(self, word: Token, previous: Token | None, known: Collection[str]) -> bool:
         if word.text[0].isupper():
             return self.takes_names
         verb = previous is not None and (
             previous.text.lower() in lexicon.BEFORE_A_VERB
             or (previous.kind == "word" and previous.text[0].isupper())
         )
-        return self.takes_verbs if verb else self.takes_nouns
+        return self.takes_nouns and not verb and word.key in known
 
 
 @dataclass(frozen=True)
@@ -141,3 +143,31 @@ def spelling(filler: Filler) -> str:
 
 def _frame(filler: Filler) -> str:
     return " ".join(t.key for t in filler if t.kind == "link")
+
+
+def phrases(fillers: Sequence[Filler]) -> dict[str, Filler]:
+    """What a solution may call things: "2" fills slot 2, and "2:0/3" is its first of 3 parts."""
+    parts = [
+        [found for _, run in groupby(filler, _sort) if (found := _core(tuple(run)))]
+        for filler in fillers
+    ]
+    known = Counter(t.key for filler in fillers for t in filler)
+    named = {}
+    for slot, filler in enumerate(fillers):
+        named[str(slot)] = _core(filler)
+        # In "red cards", the word that more slots have is the thing and the rest describes it.
+        split = [
+            tuple(run) for part in parts[slot] for _, run in groupby(part, lambda t: known[t.key])
+        ]
+        named |= {f"{slot}:{at}/{len(split)}": part for at, part in enumerate(split) if split[1:]}
+    return {name: phrase for name, phrase in named.items() if phrase}
+
+
+def _sort(word: Token) -> tuple[str, bool]:
+    return "word" if word.kind == "joint" else word.kind, word.text[0].isupper()
+
+
+def _core(filler: Filler) -> Filler:
+    """Without the articles, pronouns and marks around it."""
+    kept = [at for at, t in enumerate(filler) if t.kind not in ("joint", "pronoun", "link")]
+    return filler[kept[0] : kept[-1] + 1] if kept else ()

@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from rotmem.numerals import DIGITS, HYPHEN, NUMBER_WORDS, Quantity, quantity_at
 from rotmem.plans import lexicon
-from rotmem.plans.numerals import DIGITS, HYPHEN, NUMBER_WORDS, Quantity, quantity_at
 
 MAX_TOKENS = 600
 MAX_WORD_CHARS = 80
@@ -68,6 +68,8 @@ def read(problem: str) -> Reading | None:
             quantity, end = got
             quantities.append(quantity)
             tokens.append(Token(NUMBER, "number", " ".join(found[index:end])))
+        elif _is_symbol(found[index], tokens[-1].key if tokens else ""):
+            tokens.append(Token(f"`{found[index]}", "link", found[index]))
         else:
             tokens.append(token(found[index]))
     if not 0 < len(quantities) <= MAX_QUANTITIES:
@@ -97,6 +99,14 @@ def token(text: str) -> Token:
         return Token(_stem(word), "word", text)
     # A variable keeps its case, and a literal "#" must not pass for a quantity.
     return Token(f"`{text}", "link", text)
+
+
+def _is_symbol(text: str, before: str) -> bool:
+    """A short word whose capitals may carry its meaning, as in Mb and MB."""
+    if len(text) > 3 or text == text.lower() or token(text).kind in ("month", "time"):
+        return False
+    measured = before in (NUMBER, "`/") or text.lower() in lexicon.MEASURES
+    return not text.istitle() or (measured and token(text).kind != "link")
 
 
 def is_currency_sign(piece: str) -> bool:

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rotmem.domain import Example
+from rotmem.numerals import answer_value
 from rotmem.plans.arithmetic import Expression, Operation, expressions
-from rotmem.plans.numerals import answer_value
 from rotmem.plans.plan import apply
 from rotmem.plans.tokens import Reading, read
 
@@ -35,8 +35,18 @@ class Instance:
 
     def contradicts(self, answer: Fraction | None) -> bool:
         """Whether this evidence speaks against a plan's answer (None: the plan is undefined)."""
+        if self.answer is None and re.search(r"\d", self.example.answer):
+            return False  # it may be the plan's answer, written in a way that is not read here
         same = answer is not None and answer == self.answer
         return same != self.example.right
+
+    @property
+    def text(self) -> str:
+        return self.example.solution
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text[-MAX_CHARS:].splitlines()
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -52,9 +62,9 @@ class Instance:
     @cached_property
     def numbers(self) -> dict[float, bool]:
         """Every value that the steps write or compute, and whether they write it."""
-        parts = [part for step in self.steps for e in step.expressions for part in _parts(e)]
-        computed = [value_of(part) for part in parts if isinstance(part, Operation)]
-        written = [part for part in (*parts, self.answer) if isinstance(part, Fraction)]
+        found = [part for step in self.steps for e in step.expressions for part in parts(e)]
+        computed = [value_of(part) for part in found if isinstance(part, Operation)]
+        written = [part for part in (*found, self.answer) if isinstance(part, Fraction)]
         numbers = {round(float(value), 6): False for value in computed if value is not None}
         return numbers | {round(float(value), 6): True for value in written}
 
@@ -75,11 +85,11 @@ def value_of(expression: Expression) -> Fraction | None:
     return expression if isinstance(expression, Fraction) else None
 
 
-def _parts(expression: Expression) -> Iterator[Expression]:
+def parts(expression: Expression) -> Iterator[Expression]:
     yield expression
     if isinstance(expression, Operation):
         for operand in expression.operands:
-            yield from _parts(operand)
+            yield from parts(operand)
 
 
 def alike(one: Step, other: Step) -> bool:

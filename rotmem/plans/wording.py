@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 from rotmem.plans import lexicon
@@ -13,7 +13,6 @@ from rotmem.plans.slots import Filler, Pairing, Slot, spelling
 from rotmem.plans.tokens import NUMBER, Reading, Token, token
 
 _SENSITIVE = {"meaning", *lexicon.MEASURES.values()}
-_KNOWLEDGE = {token(word).key for word in lexicon.KNOWLEDGE}
 _TELLS_APART = {
     measure: {token(word).key for word in words}
     for measure, words in lexicon.INTERCHANGEABLE.items()
@@ -21,6 +20,7 @@ _TELLS_APART = {
 # The lexicon is English: in another language nothing says which new words are harmless.
 MIN_ENGLISH_SHARE = 0.15
 
+_BEFORE_A_PLACE = frozenset({"in", "from", "at", "on", "to", "into", "for", "of", "the", "a"})
 APART, OVERLAP, WITHIN, AROUND, SAME = "aowrs"
 
 
@@ -39,6 +39,8 @@ class Wording:
     """The capitalised words among the fixed ones."""
     casts: tuple[str, ...]
     """The names and pronouns seen together, where only gender tells whom a pronoun means."""
+    labels: tuple[tuple[str, ...], ...] = ()
+    """For each quantity that may be a label, the only values that it takes."""
 
     @classmethod
     def of(cls, readings: Sequence[Reading]) -> "Wording":
@@ -60,7 +62,6 @@ class Wording:
         fixed = list(_fixed(*aligned[0]))
         grammar = sum(t.kind in ("link", "joint", "pronoun") and t.key.isalpha() for t in fixed)
         english = grammar >= MIN_ENGLISH_SHARE * sum(t.text.isalpha() for t in fixed)
-        nouns_matter = not _KNOWLEDGE.isdisjoint(_question(pattern))
         kinds = sorted({t.kind for row in rows for filler in row for t in filler} & _SENSITIVE)
         free = {kind for kind, keys in _TELLS_APART.items() if keys.isdisjoint(pattern)}
         columns = list(zip(*(reading.quantities for reading, _ in aligned), strict=True))
@@ -68,7 +69,7 @@ class Wording:
         return cls(
             pattern=pattern,
             display=_display(pattern, fixed, constants),
-            slots=tuple(Slot.of(c, nouns_matter, english) for c in zip(*rows, strict=True)),
+            slots=tuple(Slot.of(c, english) for c in zip(*rows, strict=True)),
             relations=tuple(map(_allowed, zip(*map(_relations, rows), strict=True))),
             pairings=tuple(Pairing.of(kind, rows, kind in free) for kind in kinds),
             constants=tuple(constants),
@@ -89,18 +90,46 @@ class Wording:
             return False
         if _cast(reading, spans) not in ("", *self.casts):
             return False
-        uses = Counter(map(spelling, fillers))
-        for slot, filler, (start, _) in zip(self.slots, fillers, spans, strict=True):
-            text = spelling(filler)
-            if text in slot.seen:
+        if any(s and str(v) not in s for s, v in zip(self.labels, reading.values, strict=False)):
+            return False
+        uses = Counter(key for filler in fillers for key in {t.key for t in filler})
+        for slot, filler, (start, end) in zip(self.slots, fillers, spans, strict=True):
+            if spelling(filler) in slot.seen:
                 continue
             # A new filler that the fixed words also name would make two things one.
             if all(t.key in self.pattern for t in filler):
                 return False
-            before = reading.tokens[start - 1] if start else None
-            if not slot.admits(filler, before, repeated=uses[text] > 1):
+            things = self._kindred(slot) | _things(reading, start, end, uses, slot.is_varied)
+            if not slot.admits(filler, reading.tokens[start - 1] if start else None, things):
                 return False
         return True
+
+    def closed(self, labels: tuple[tuple[str, ...], ...], actors: bool) -> "Wording":
+        """The same, taking no word or label that it has not seen, and no name but of `actors`."""
+        before = [key for key, after in pairwise(("`.", *self.pattern)) if after == SLOT]
+        acting = {at for at, key in enumerate(before) if key not in _BEFORE_A_PLACE}
+        for pair, allowed in zip(combinations(range(len(before)), 2), self.relations, strict=True):
+            if APART not in allowed and acting.intersection(pair):
+                acting.update(pair)
+        return replace(
+            self,
+            slots=tuple(
+                replace(
+                    one, takes_names=one.takes_names and actors and at in acting, takes_nouns=False
+                )
+                for at, one in enumerate(self.slots)
+            ),
+            pairings=tuple(replace(p, interchangeable=False) for p in self.pairings),
+            labels=labels,
+        )
+
+    def fillers(self, reading: Reading) -> list[Filler] | None:
+        spans = align(self.pattern, reading.keys)
+        return None if spans is None else _fillers(reading, spans)
+
+    def _kindred(self, slot: Slot) -> set[str]:
+        """The words seen in slots that draw on the same stock as this one."""
+        return {key for one in self.slots if one.words & slot.words for key in one.words}
 
     def claims(self, reading: Reading) -> bool:
         """Whether a problem differs only in incidental words, so that its evidence counts.
@@ -150,6 +179,25 @@ def _frozen(data: Any) -> Any:
     return tuple(map(_frozen, data)) if isinstance(data, list | tuple) else data
 
 
+def _things(reading: Reading, start: int, end: int, uses: Counter[str], varied: bool) -> set[str]:
+    """The words of a filler of which the problem shows that they only name something.
+
+    Any other may change the computation: "destroys 4 figs", "10 overtime hours".
+    """
+    keys = set(reading.keys[start:end])
+    before = reading.tokens[start - 1] if start else token(".")
+    after = reading.tokens[end] if end < len(reading.tokens) else token(".")
+    if after.kind in ("number", *lexicon.MEASURES.values()):
+        return set()
+    if repeated := {key for key in keys if uses[key] > 1}:
+        return repeated
+    # One that stands once must be a whole noun, on which the question does not turn.
+    asked = max((at for at, key in enumerate(reading.keys[:-1]) if key == "`."), default=0)
+    counted = before.kind == "number" and "many" in reading.keys[asked:]
+    noun = before.kind != "word" and before.key not in ("is", "was", "be") and after.kind != "word"
+    return keys if varied and noun and not counted and end <= asked else set()
+
+
 def _is_name(word: Token) -> bool:
     return word.kind == "word" and word.text[0].isupper()
 
@@ -168,7 +216,7 @@ def _fixed(reading: Reading, spans: list[tuple[int, int]]) -> Iterator[Token]:
 
 
 def _cast(reading: Reading, spans: list[tuple[int, int]]) -> str:
-    """The names and the varying pronoun, if that is first used after two names; else nothing."""
+    """The names and the pronoun, if that is first used after two names; else nothing."""
     inside = _inside(spans)
     names: dict[str, None] = {}
     settled = set()
@@ -179,15 +227,9 @@ def _cast(reading: Reading, spans: list[tuple[int, int]]) -> str:
             names[word.key] = None
         elif word.kind == "pronoun" and len(names) < 2:
             settled.add(word.key)
-        elif word.kind == "pronoun" and index in inside and word.key not in settled:
+        elif word.kind == "pronoun" and word.key not in settled:
             return " ".join([*names, word.key])
     return ""
-
-
-def _question(pattern: Pattern) -> Pattern:
-    """The last sentence."""
-    stops = [index for index, key in enumerate(pattern[:-1]) if key == "`."]
-    return pattern[max(stops, default=0) :]
 
 
 def _relations(fillers: Sequence[Filler]) -> list[str]:

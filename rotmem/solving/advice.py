@@ -1,93 +1,191 @@
-"""What memory contributes to a question, and by which way."""
+"""Which way a request takes next, and what memory gives it."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Any, TypeVar
 
 from rotmem.config import ModelSettings
-from rotmem.domain import ModelInfo, Recall, Replayed, Step
+from rotmem.domain import ModelInfo, Recall
+from rotmem.memory import scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.recall import Search
-from rotmem.memory.replay import replay
 from rotmem.solving import policy
-from rotmem.solving.question import Question
-from rotmem.store import solves
+from rotmem.solving.request import Request
+from rotmem.solving.ways import WAYS, Recalled
+from rotmem.store import rows, solves
 from rotmem.store.database import Session
 
-TALLY_SECONDS = 1
+EVIDENCE_SECONDS = 1
+MAX_REMEMBERED = 10_000
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Advice:
-    recall: Recall
+    given: Recalled
     situation: str | None = None
     control: bool = False
+    accepts: frozenset[str] = frozenset()
+    """The tiers of draft that may be shown."""
+    search: Search | None = None
+
+    @property
+    def way(self) -> str:
+        return self.given.recall.way
 
 
-PLAIN = Advice(Recall("plain"))
+PLAIN = Advice(Recalled(Recall("plain")))
 
 
 class Adviser:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._chance = Random()
-        self._tallies: dict[tuple[str, ...], tuple[float, dict[str, policy.Tally]]] = {}
+        self._evidence: dict[tuple[str, ...], tuple[float, Any]] = {}
 
     def advise(
-        self, namespace: str, question: Question, model: ModelInfo, explain: bool = False
+        self,
+        namespace: str,
+        request: Request,
+        model: ModelInfo,
+        declined: Sequence[str] = (),
+        search: Search | None = None,
     ) -> Advice:
-        """With `explain`, a replay comes with the matches too, which cost an embedding."""
-        memory, way = self._memory, question.way
-        with memory.database.read(namespace) as session:
-            search = Search(memory, session, question.query)
-            chosen = way == "auto"
-            scored = chosen or question.origin == "calibration"
-            wanted = way == "replay" or (scored and memory.settings.solving.replay)
-            # A rejected replay must be able to revoke its plan, and that takes the problem's text.
-            allowed = question.replay and question.store
-            found = replay(memory, session, question.query) if wanted and allowed else None
-            situation, control = None, False
-            if scored:
-                situation = "replay" if found else search.closeness
-            if situation and chosen:
-                ways = policy.candidates(situation, model)
-                controlled = memory.settings.solving.control and question.control
-                chance = self._chance if controlled and not question.is_test else None
-                tallies = self._recent(session, model.name, situation, ways) if ways else {}
-                way, control = policy.choose(situation, ways, tallies, chance)
-            if way == "replay" and found:
-                recall = search.recall("plain") if explain else PLAIN.recall
-                recall = replace(recall, way=way, replay=found, steps=_steps(found))
-            elif way in ("plain", "replay") and not explain:
-                recall = PLAIN.recall
-            else:
-                recall = search.recall("plain" if way == "replay" else way)
-        return Advice(recall, situation, control)
+        """After a way has declined, it is asked again with the earlier advice's search."""
+        with self._memory.database.read(namespace) as session:
+            search = search or Search(self._memory, session, request.query)
+            search.session = session
+            if request.way == "auto":
+                return self._climb(search, request, model, declined)
+            situation = None
+            if request.origin == "calibration":
+                situation = "replay" if self._replay(search) else search.closeness
+            given = _recalled("plain" if declined else request.way, search, request)
+            if situation and request.way == "adapt" and (situation == "replay" or not given.shown):
+                given = Recalled(Recall("adapt"))  # no draft would be made, so none is paid for
+            accepts = policy.TIERS if situation else self._accepted(search, request, model, given)
+            return Advice(given, situation, False, frozenset(accepts), search)
 
-    def _recent(
-        self, session: Session, model: str, situation: str, ways: list[str]
+    def explain(self, namespace: str, request: Request, model: ModelInfo) -> Recall:
+        """With the matches, which a replay and `plain` do not wait for."""
+        advice = self.advise(namespace, request, model)
+        assert advice.search
+        with self._memory.database.read(namespace) as advice.search.session:
+            found = advice.search.found(advice.way)
+        return replace(advice.given.recall, closeness=found.closeness, matches=found.matches)
+
+    def _climb(
+        self, search: Search, request: Request, model: ModelInfo, declined: Sequence[str]
+    ) -> Advice:
+        """The cheapest rung that the evidence supports."""
+        replay = None if declined else self._replay(search)
+        situation = "replay" if replay else search.closeness
+        ways = [way for way in policy.candidates(situation, model) if _is_allowed(way, request)]
+        if not ways:
+            return replace(PLAIN, situation=situation, search=search)
+        tallies = self._tallies(search.session, model.name, situation, ways)
+        by_chance = self._memory.settings.solving.control and request.control
+        chance = self._chance if by_chance and not (request.is_test or declined) else None
+        drafts = (
+            "adapt" in ways and "adapt" not in declined and not policy.withdrawn("adapt", tallies)
+        )
+        others = [way for way in ways if way != "adapt"]
+        way = policy.preferred(situation, others, tallies)
+        if "adapt" in declined:
+            way = policy.fallback(way, others, self._drafts(search.session, model.name))
+        elif drafts and way != "replay" and search.can_draft:
+            way = "adapt"
+        if chance:
+            controls = self._remembered(
+                (search.session.namespace, model.name, situation, "controls"),
+                lambda: solves.count_controls(search.session, model.name, situation, policy.KNOWN),
+            )
+            way, control = policy.varied(way, situation, ways, tallies, controls, chance)
+            if control:
+                return Advice(PLAIN.given, situation, True, search=search)
+        given = replay if replay and way == "replay" else _recalled(way, search, request)
+        accepts = self._accepted(search, request, model, given)
+        if way == "adapt" and not accepts:
+            return self._climb(search, request, model, ["adapt"])
+        return Advice(given, situation, False, accepts, search)
+
+    def _replay(self, search: Search) -> Recalled | None:
+        recall = WAYS["replay"].recall
+        return recall(search) if recall and self._memory.settings.solving.replay else None
+
+    def _accepted(
+        self, search: Search, request: Request, model: ModelInfo, given: Recalled
+    ) -> frozenset[str]:
+        if not given.shown:
+            return frozenset()
+        # rotmem words a sum's reply. Other instructions may want other words, unless the owner
+        # has calibrated under them.
+        foreign = given.shown[0].is_sum and not scopes.has_context(
+            search.scope_of(given.shown[0].id)
+        )
+        if foreign and request.instructions and "" not in request.use.replays:
+            scope = scopes.scope(request.instructions)
+            if not solves.is_calibrated(search.session, model.name, scope):
+                return frozenset()
+        return policy.accepted(self._drafts(search.session, model.name))
+
+    def _tallies(
+        self, session: Session, model: str, situation: str, ways: Sequence[str]
     ) -> dict[str, policy.Tally]:
-        key = (session.namespace, model, situation)
-        until, found = self._tallies.get(key, (0, {}))
+        prices = self._memory.settings.model
+        key = (session.namespace, model, situation, *ways)
+        return self._remembered(key, lambda: tallies(session, prices, model, situation, ways))
+
+    def _drafts(self, session: Session, model: str) -> policy.Drafts:
+        prices = self._memory.settings.model
+        return self._remembered((session.namespace, model), lambda: drafts(session, prices, model))
+
+    def _remembered(self, key: tuple[str, ...], read: Callable[[], T]) -> T:
+        until, found = self._evidence.get(key, (0, None))
         if time.monotonic() > until:
-            found = tallies(session, self._memory.settings.model, model, situation, ways)
-            self._tallies[key] = time.monotonic() + TALLY_SECONDS, found
-        return found
+            if len(self._evidence) > MAX_REMEMBERED:
+                self._evidence.clear()
+            found = read()
+            self._evidence[key] = time.monotonic() + EVIDENCE_SECONDS, found
+        return found  # type: ignore[no-any-return]
 
 
 def tallies(
-    session: Session, prices: ModelSettings, model: str, situation: str, ways: list[str]
+    session: Session, prices: ModelSettings, model: str, situation: str, ways: Sequence[str]
 ) -> dict[str, policy.Tally]:
+    return _priced(
+        solves.tallies(session, model, situation, ["plain", *ways], policy.WINDOW), prices
+    )
+
+
+def drafts(session: Session, prices: ModelSettings, model: str) -> policy.Drafts:
+    ways = ["adapt", *policy.FALLBACKS]
     return {
-        row["way"]: policy.Tally(
-            row["count"], row["hits"], prices.cost(row["input_tokens"], row["output_tokens"])
-        )
-        for row in solves.tallies(session, model, situation, ["plain", *ways], policy.WINDOW)
+        tier: _priced(solves.draft_tallies(session, model, tier, ways, policy.WINDOW), prices)
+        for tier in (*policy.TIERS, "unusable")
     }
 
 
-def _steps(found: Replayed) -> tuple[Step, ...]:
-    return tuple(
-        Step(None, found.origin, at, text, "sequential" if at else "entry", 1)
-        for at, text in enumerate(found.steps)
-    )
+def _priced(found: Sequence[rows.Tally], prices: ModelSettings) -> dict[str, policy.Tally]:
+    return {
+        row.way: policy.Tally(row.count, row.hits, prices.cost(row.input_tokens, row.output_tokens))
+        for row in found
+    }
+
+
+def _is_allowed(way: str, request: Request) -> bool:
+    """The caller's own switch for thinking wins, and a draft sees no earlier turns."""
+    needs, turns = WAYS[way].thinks, sum(m.role != "system" for m in request.conversation)
+    if way == "adapt" and turns > 1:
+        return False
+    return needs is None or request.thinks in (None, needs)
+
+
+def _recalled(way: str, search: Search, request: Request) -> Recalled:
+    """A way that memory has nothing for is `plain`. The caller's switch may change it too."""
+    if not _is_allowed(way, request):
+        way = {"guided-ti": "guided", "capped": "guided", "rot-ti": "rot"}.get(way, "plain")
+    recall = WAYS[way].recall
+    return (recall(search) or PLAIN.given) if recall else Recalled(Recall(way))

@@ -1,40 +1,53 @@
-"""Learning that costs tokens: agreement and proposed plans. It runs only when the model is idle."""
+"""Learning that costs tokens: agreement, proposed plans and compiled methods."""
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from rotmem.domain import Message, Prompt, Sampling, Usage
+from rotmem import methods
+from rotmem.domain import Message, Prompt, Sampling
 from rotmem.errors import PromptTooLong
 from rotmem.memory import evidence, families
-from rotmem.solving.solver import Output, Solver
-from rotmem.store import answers, solves, work
-from rotmem.store.database import Row
+from rotmem.memory.methods import can_compile, solution_of
+from rotmem.solving import budget, calibration, prompts
+from rotmem.solving.calls import Calls, Output
+from rotmem.solving.solver import Solver
+from rotmem.store import answers, solves, traces, work
+from rotmem.store import methods as stored
+from rotmem.store.rows import StoredSolve, Trace
 
 # Greedy samples would agree with a greedy solve, right or wrong.
 AGREEMENT_TEMPERATURE = 0.8
 SAMPLE_TOKENS = 4000  # beyond twice the solve's own length, so that one loop cannot spend the day
 PROPOSAL_TOKENS = 2000
 AUDIT_ONE_IN = 10  # labelled solves that are sampled too, to measure agreement's precision
-GLANCE_SECONDS = 0.05
-CHARS_PER_TOKEN = 4
-
-
-class NotNow(Exception):
-    """A live request needs the model, or the day's budget is spent. The work stays queued."""
+FORMULA_TOKENS = 120
+SOLUTION_CHARS = 1200
+COMPILE = (
+    "{problem}\n\nA right solution ends:\n{solution}\n\n"
+    "Write it as one formula over the problem's numbers."
+)
+COMPILED = (
+    COMPILE.format(
+        problem="A van goes 90 km in 2 hours. How far does it go in 50 minutes?",
+        solution="Its speed is 45 km/h, and 50 minutes are 5/6 of an hour. The answer is 37.5.",
+    ),
+    "90 / 2 * 50 / 60",
+)
 
 
 async def agree(solver: Solver, namespace: str, ids: Sequence[str]) -> dict[str, int]:
     memory = solver.memory
 
-    def unsampled() -> list[Row]:
+    def unsampled() -> list[StoredSolve]:
         with memory.database.read(namespace) as session:
             return [row for row in solves.get(session, ids) if _is_due(row)]
 
     def note(id: str, agreed: bool) -> int:
         with memory.database.change(namespace) as session:
             solve = solves.update(session, id, agreed=agreed)
-            if not (agreed and solve and solve["basis"] is None and not solve["expected"]):
+            if not (agreed and solve and solve.basis is None and not solve.expected):
                 return 0
             solve = solves.update(session, id, verdict="right", basis="agreement")
             assert solve is not None
@@ -44,7 +57,7 @@ async def agree(solver: Solver, namespace: str, ids: Sequence[str]) -> dict[str,
     verified = 0
     for solve in await asyncio.to_thread(unsampled):
         agreed = await _all_agree(solver, namespace, solve)
-        verified += await asyncio.to_thread(note, solve["id"], agreed)
+        verified += await asyncio.to_thread(note, solve.id, agreed)
     return {"agreed": verified}
 
 
@@ -59,23 +72,50 @@ async def propose(solver: Solver, namespace: str, shapes: Sequence[str]) -> dict
     asked = 0
     for shape in shapes:
         if wanted := await asyncio.to_thread(families.wanted_proposal, memory, namespace, shape):
-            output = await _sample(solver, namespace, wanted[1], Sampling(PROPOSAL_TOKENS))
+            output = await _sample(solver, namespace, _asking(wanted[1]), Sampling(PROPOSAL_TOKENS))
             await asyncio.to_thread(note, shape, wanted[0], output.text if output else "")
             asked += 1
     return {"proposed": asked}
 
 
-def _is_due(solve: Row) -> bool:
-    audited = int(solve["id"][2:], 16) % AUDIT_ONE_IN == 0
-    return solve["agreed"] is None and (solve["basis"] is None or audited)
+async def compile(solver: Solver, namespace: str, ids: Sequence[str]) -> dict[str, int]:
+    """Asks once for the method of a solution that shows none."""
+    memory = solver.memory
+
+    def waiting() -> list[Trace]:
+        with memory.database.read(namespace) as session:
+            return [trace for trace in traces.get(session, ids) if can_compile(trace)]
+
+    def note(trace: Trace, draft: str) -> bool:
+        method = methods.compiled(trace.problem, draft, trace.answer or "")
+        with memory.database.change(namespace) as session:
+            stored.note_compiled(session, trace.id, method.draft if method else "")
+            work.add(session, "method", [trace.id] if method else [])
+        return method is not None
+
+    done = 0
+    for trace in await asyncio.to_thread(waiting):
+        text = COMPILE.format(problem=trace.problem, solution=solution_of(trace)[-SOLUTION_CHARS:])
+        prompt = Prompt(prompts.with_examples(_asking(text).messages, [COMPILED]), thinks=False)
+        output = await _sample(solver, namespace, prompt, Sampling(FORMULA_TOKENS, 0))
+        done += await asyncio.to_thread(note, trace, output.text if output else "")
+    return {"compiled": done}
 
 
-async def _all_agree(solver: Solver, namespace: str, solve: Row) -> bool:
+JOBS = {"calibrate": calibration.calibrate, "compile": compile, "propose": propose, "agree": agree}
+
+
+def _is_due(solve: StoredSolve) -> bool:
+    audited = int(solve.id[2:], 16) % AUDIT_ONE_IN == 0
+    return solve.agreed is None and (solve.basis is None or audited)
+
+
+async def _all_agree(solver: Solver, namespace: str, solve: StoredSolve) -> bool:
     """The samples get no memory, and stop at the first that differs."""
-    grader, problem, answer = solver.memory.grader, solve["problem"], solve["answer"]
-    sampling = Sampling(SAMPLE_TOKENS + 2 * solve["output_tokens"], AGREEMENT_TEMPERATURE)
+    grader, problem, answer = solver.memory.grader, solve.problem or "", solve.answer or ""
+    sampling = Sampling(SAMPLE_TOKENS + 2 * solve.output_tokens, AGREEMENT_TEMPERATURE)
     for _ in range(solver.memory.settings.learning.agreement_samples):
-        output = await _sample(solver, namespace, problem, sampling)
+        output = await _sample(solver, namespace, _asking(problem), sampling)
         if output is None or output.finish.reason != "stop":
             return False
         if await asyncio.to_thread(grader.grade, answer, output.text, problem) != "right":
@@ -83,39 +123,17 @@ async def _all_agree(solver: Solver, namespace: str, solve: Row) -> bool:
     return True
 
 
-async def _sample(solver: Solver, namespace: str, text: str, sampling: Sampling) -> Output | None:
-    database = solver.memory.database
+def _asking(text: str) -> Prompt:
+    return Prompt((Message("user", text),))
 
-    def account(usage: Usage | None = None) -> int:
-        with database.read(namespace) as session:
-            if usage:
-                solves.spend(session, usage.input_tokens, usage.output_tokens)
-            return solver.memory.settings.learning.daily_tokens - solves.spent_today(session)
 
-    prompt_tokens = len(text) // CHARS_PER_TOKEN
-    left = await asyncio.to_thread(account) - prompt_tokens
-    if left <= 0 or solver.live:
-        raise NotNow
-    limit = min(left, sampling.max_tokens or left)
-    pieces: list[object] = []
-    call = asyncio.create_task(
-        solver.generate(
-            Prompt((Message("user", text),)), replace(sampling, max_tokens=limit), pieces.append
-        )
-    )
-    usage = None
-    try:
-        while not (await asyncio.wait([call], timeout=GLANCE_SECONDS))[0]:
-            if solver.live:
-                raise NotNow
-        output = call.result()
-        usage = output.finish.usage if output.finish.usage.output_tokens else None
-    except PromptTooLong:
-        return None
-    finally:
-        call.cancel()
-        if usage or pieces:  # a call that was cut short is paid for too, and reports no usage
-            await asyncio.to_thread(account, usage or Usage(prompt_tokens, len(pieces)))
-    if output.finish.usage.output_tokens >= left:
-        raise NotNow
-    return output
+async def _sample(
+    solver: Solver, namespace: str, prompt: Prompt, sampling: Sampling
+) -> Output | None:
+    async def call(calls: Calls, left: int) -> Output:
+        limit = min(left, sampling.max_tokens or left)
+        return await calls.whole(prompt, replace(sampling, max_tokens=limit))
+
+    with suppress(PromptTooLong):
+        return await budget.spend(solver, namespace, prompt.messages[-1].content, call)
+    return None

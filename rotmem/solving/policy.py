@@ -9,11 +9,17 @@ from rotmem.intervals import Interval, share_difference
 
 WINDOW = 300  # verdicts a way; older ones stop counting, so a way can earn its place back
 FIRST_CONTROL, LAST_CONTROL = 0.2, 0.02
-CONTROL_HALVES_AT = 30
+KNOWN = 30  # controls, after which the savings are known
 MIN_TO_WITHDRAW = 5
 MIN_TO_PREFER = 30
 TRIAL_SHARE = 0.05
 CHEAPER = 0.9
+
+TIERS = ("sure", "likely", "doubtful")
+FALLBACKS = ("direct", "worked", "guided", "guided-ti", "plain")
+MIN_TO_ACCEPT = 4
+MIN_TO_FALL_BACK = 8
+TRUSTED = 0.8
 
 
 @dataclass(frozen=True)
@@ -24,32 +30,84 @@ class Tally:
     """The mean for a solve."""
 
 
+Drafts = Mapping[str, Mapping[str, Tally]]
+"""For each tier of draft, how each way did on the problems whose draft was of that tier."""
+
+
 def candidates(situation: str, model: ModelInfo) -> list[str]:
     """In the order in which they are used before there is evidence."""
     if situation == "absent":
         return []
     if model.thinks:
-        ways = ["guided", *(["guided-ti", "capped"] if model.prefills else []), "worked"]
+        ways = [*(["guided-ti", "capped"] if model.prefills else ["guided"]), "worked", "direct"]
     else:
         ways = ["worked", "guided"]
-    return ["replay", *ways] if situation == "replay" else ways
+    return [*(["replay"] if situation == "replay" else []), "adapt", *ways]
 
 
-def choose(
-    situation: str, ways: Sequence[str], tallies: Mapping[str, Tally], chance: Random | None
+def rivals(situation: str, model: ModelInfo) -> list[str]:
+    """What a calibration tries beside a draft. Thinking from a match pays only if it is close."""
+    if not model.thinks:
+        return ["worked", "plain"]
+    return ["direct", "worked", "guided-ti" if model.prefills and situation == "close" else "plain"]
+
+
+def varied(
+    way: str,
+    situation: str,
+    ways: Sequence[str],
+    tallies: Mapping[str, Tally],
+    controls: int,
+    chance: Random,
 ) -> tuple[str, bool]:
-    """A way, and whether it is `plain` as a control. Without `chance` nothing is random."""
-    best = preferred(situation, ways, tallies)
-    if chance is None:
-        return best, False
-    if best != "plain" and chance.random() < control_share(tallies):
+    """The way after chance has had its say, and whether it is `plain` as a control."""
+    known = max(controls, tallies.get("plain", Tally()).count) >= KNOWN
+    if way != "plain" and chance.random() < (LAST_CONTROL if known else FIRST_CONTROL):
         return "plain", True
     # Others get a turn only where verdicts arrive to judge them, and never in a replay's place.
-    trials = [way for way in ways if way != best and (situation != "related" or way in tallies)]
-    judged = tallies.get(best, Tally()).count >= MIN_TO_PREFER
-    if trials and judged and best != "replay" and chance.random() < TRIAL_SHARE:
+    trials = [one for one in ways if one != way and (situation != "related" or one in tallies)]
+    judged = tallies.get(way, Tally()).count >= MIN_TO_PREFER
+    if trials and judged and way != "replay" and chance.random() < TRIAL_SHARE:
         return chance.choice(trials), False
-    return best, False
+    return way, False
+
+
+def accepted(drafts: Drafts) -> frozenset[str]:
+    """A sure draft is shown until it proves worse; another, once it proves as good as the rest."""
+    tiers = set()
+    for tier in TIERS:
+        tallies = drafts.get(tier, {})
+        ours, others = tallies.get("adapt", Tally()), _others(tallies)
+        if tier == "sure":
+            gaps = (_gap(ours, other, MIN_TO_WITHDRAW) for other in others.values())
+            good = not any(gap and gap.high < 0 for gap in gaps)
+        else:
+            tried = ours.count >= MIN_TO_ACCEPT and ours.hits > 0 and bool(others)
+            good = tried and all(_share(ours) >= _share(other) for other in others.values())
+        if good:
+            tiers.add(tier)
+    return frozenset(tiers)
+
+
+def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
+    """After a declined draft: the cheapest way that has proved as accurate as thinking."""
+    declined = [
+        _others(tallies) for tier, tallies in drafts.items() if tier not in accepted(drafts)
+    ]
+    pooled = {way: _pooled([t[way] for t in declined if way in t]) for way in ("plain", *ways)}
+    thought = _pooled([pooled[way] for way in ("plain", "guided-ti") if way in pooled])
+    if thought.count < MIN_TO_FALL_BACK:
+        return usual
+    judged = {way: one for way, one in pooled.items() if one.count >= MIN_TO_FALL_BACK}
+    judged.setdefault(usual, thought)
+    best = max(map(_share, judged.values()))
+    return min((way for way in judged if _share(judged[way]) >= best), key=lambda w: judged[w].cost)
+
+
+def is_trusted(drafts: Drafts) -> bool:
+    """Whether sure drafts do so well that it is not worth paying to compare them."""
+    sure = drafts.get("sure", {}).get("adapt", Tally())
+    return sure.count < MIN_TO_WITHDRAW or _share(sure) >= TRUSTED
 
 
 def preferred(situation: str, ways: Sequence[str], tallies: Mapping[str, Tally]) -> str:
@@ -67,9 +125,18 @@ def withdrawn(way: str, tallies: Mapping[str, Tally]) -> bool:
     return gap is not None and gap.high < 0
 
 
-def control_share(tallies: Mapping[str, Tally]) -> float:
-    seen = tallies.get("plain", Tally()).count
-    return max(LAST_CONTROL, FIRST_CONTROL * CONTROL_HALVES_AT / (CONTROL_HALVES_AT + seen))
+def _others(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
+    return {way: tally for way, tally in tallies.items() if way != "adapt"}
+
+
+def _pooled(tallies: Sequence[Tally]) -> Tally:
+    count = sum(one.count for one in tallies)
+    cost = sum(one.cost * one.count for one in tallies) / (count or 1)
+    return Tally(count, sum(one.hits for one in tallies), cost)
+
+
+def _share(tally: Tally) -> float:
+    return tally.hits / tally.count
 
 
 def _beats(ours: Tally, best: Tally) -> bool:

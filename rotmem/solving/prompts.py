@@ -1,43 +1,58 @@
-"""Where each way puts what memory gave. Pure."""
+"""Where memory goes in a prompt: after the caller's system prompt, which a server can cache."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rotmem.domain import Message, Prompt, Recall
+from rotmem.domain import Message, Step
 
 HINT = (
-    "These steps solved similar problems. Letters in brackets stand for their numbers. "
-    "Follow the steps that fit, with this problem's numbers, and be brief."
+    "These steps solved similar problems. Names in brackets stand for their numbers. "
+    "Follow the steps that fit, with this problem's numbers"
 )
 THOUGHT = "I have solved similar problems with these steps, where brackets stand for numbers:"
 GO_ON = "I will apply the steps that fit to this problem's numbers, without detours.\n"
 
 
-def prompt(conversation: Sequence[Message], recall: Recall, thinking_cap: int) -> Prompt:
-    texts = [step.text for step in recall.steps]
-    steps = "\n".join(f"{number}. {text}" for number, text in enumerate(texts, 1))
-    if not texts:
-        return Prompt(tuple(conversation))
-    if recall.way == "worked":
-        match = recall.matches[0]
-        return Prompt(with_example(conversation, match.problem, texts, match.answer))
-    if recall.way.endswith("-ti"):
-        return Prompt(tuple(conversation), prefill=f"{THOUGHT}\n{steps}\n{GO_ON}")
-    cap = thinking_cap if recall.way == "capped" else None
-    return Prompt(with_note(conversation, f"{HINT}\n{steps}"), thinking_cap=cap)
+def hint(conversation: Sequence[Message], steps: Sequence[Step]) -> tuple[Message, ...]:
+    """How long the reply is to be is for the caller's instructions to say, if there are any."""
+    instructed = any(message.role == "system" for message in conversation)
+    return with_note(
+        conversation, f"{HINT}{'.' if instructed else ', and be brief.'}\n{_listed(steps)}"
+    )
 
 
-def with_example(
-    conversation: Sequence[Message], problem: str, steps: Sequence[str], answer: str | None
-) -> tuple[Message, ...]:
-    """As an earlier turn, which a small model imitates better than it follows instructions."""
-    start = next(at for at, message in enumerate(conversation) if message.role != "system")
+def thought(steps: Sequence[Step]) -> str:
+    return f"{THOUGHT}\n{_listed(steps)}\n{GO_ON}"
+
+
+def solution(steps: Sequence[Step], answer: str | None) -> str:
+    texts = [step.text for step in steps]
     last = f"The answer is {answer}."
-    solution = "\n".join([*steps, *([last] if answer and last not in steps else [])])
-    example = Message("user", problem), Message("assistant", solution)
-    return (*conversation[:start], *example, *conversation[start:])
+    said = not answer or last in texts or any(len(answer) > 40 and answer in t for t in texts)
+    return "\n".join(texts if said or "\n".join(texts) == answer else [*texts, last])
+
+
+def with_examples(
+    conversation: Sequence[Message], examples: Sequence[tuple[str, str]]
+) -> tuple[Message, ...]:
+    """As earlier turns, which a small model imitates better than it follows instructions."""
+    start = next(at for at, message in enumerate(conversation) if message.role != "system")
+    turns = [m for q, a in examples for m in (Message("user", q), Message("assistant", a))]
+    return (*conversation[:start], *turns, *conversation[start:])
 
 
 def with_note(conversation: Sequence[Message], note: str) -> tuple[Message, ...]:
     *earlier, last = conversation
     return (*earlier, replace(last, content=f"{last.content}\n\n{note}"))
+
+
+def within(steps: Sequence[Step], chars: int) -> tuple[Step, ...]:
+    """Without repeats, and if they are still too long, without the middle."""
+    kept = list({step.text: step for step in reversed(steps)}.values())[::-1]
+    while kept and sum(len(step.text) for step in kept) > chars:
+        del kept[len(kept) // 2]
+    return tuple(kept)
+
+
+def _listed(steps: Sequence[Step]) -> str:
+    return "\n".join(f"{number}. {step.text}" for number, step in enumerate(steps, 1))

@@ -1,14 +1,23 @@
 """Writing a solve down. Memory learns from the record later."""
 
 import secrets
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass, replace
 
 from rotmem.domain import Solve
 from rotmem.memory import evidence
 from rotmem.memory.base import Memory
-from rotmem.solving.question import Question
+from rotmem.solving.request import Request
 from rotmem.store import solves, work
+from rotmem.store.rows import StoredSolve
+
+
+@dataclass(frozen=True)
+class Making:
+    """How a reply came about, beyond what its caller is told."""
+
+    replayed_from: str | None = None
+    wording_of: str | None = None
+    bypass: str | None = None
 
 
 def new_id() -> str:
@@ -16,40 +25,42 @@ def new_id() -> str:
 
 
 def save(
-    memory: Memory,
-    namespace: str,
-    question: Question,
-    solve: Solve,
-    agree: bool,
-    bypass: str | None,
+    memory: Memory, namespace: str, request: Request, solve: Solve, made: Making, agree: bool
 ) -> None:
-    kept = question.store and not question.is_test and bypass is None
-    private = question.private or not question.teaches
-    texts = {
-        "problem": question.problem,
-        "expected": question.answer,
-        "type": question.type,
-        "tags": question.tags,
-    }
-    row: dict[str, Any] = asdict(solve) | asdict(solve.usage) | texts
+    row = _row(request, solve, made)
+    kept = request.use.keeps_text and not request.is_test
     if not kept:
-        row |= dict.fromkeys([*texts, "text", "thinking", "answer"]) | {"tags": []}
-    places = ("trace_id", "position", "via", "score")
-    row |= {
-        "origin": question.origin,
-        "bypass": bypass,
-        "private": private,
-        "conditioned": not question.bare,
-        "walk": [{name: step[name] for name in places} for step in row["steps"]],
-        "guides": list(
-            dict.fromkeys(step.trace_id for step in solve.steps if not question.is_test)
-        ),
-        "steps": None,
-    }
-    sampled = agree and kept and question.bare and not private and solve.way != "replay"
-    with memory.database.write(namespace) as session:
+        row = replace(row, problem=None, text=None, thinking=None, answer=None, expected=None)
+        row = replace(row, type=None, tags=[], wording_of=None)
+    teaches = (row.basis or row.expected) and not request.is_test
+    sampled = agree and kept and row.answer and not (row.private or request.messages[1:])
+    sampled = sampled and row.way != "replay"
+    with (memory.database.write if teaches or sampled else memory.database.read)(
+        namespace
+    ) as session:
         solves.add(session, row)
-        if (solve.basis or row["expected"]) and not question.is_test:
+        if teaches:
             evidence.note(session, row)
-        if sampled and solve.answer:
+        if sampled:
             work.add(session, "agree", [solve.id])
+
+
+def _row(request: Request, solve: Solve, made: Making) -> StoredSolve:
+    same = "id text thinking answer model way situation control support finish verdict basis draft"
+    places = ("trace_id", "position", "via", "score")
+    return StoredSolve(
+        **{name: getattr(solve, name) for name in same.split()},
+        **vars(made),
+        **vars(solve.usage),
+        origin=request.origin,
+        private=request.use.is_private,
+        scope=request.use.scope,
+        problem=request.problem,
+        expected=request.answer,
+        type=request.type,
+        tags=list(request.tags),
+        timing=vars(solve.timing),
+        declined=dict(solve.declined),
+        walk=[{name: getattr(step, name) for name in places} for step in solve.steps],
+        guides=[] if request.is_test else list(dict.fromkeys(s.trace_id for s in solve.steps)),
+    )

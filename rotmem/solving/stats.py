@@ -16,7 +16,7 @@ from rotmem.store.database import Row, Session
 
 ENOUGH = 10  # solves on each side, below which a comparison is too thin to show
 SHOWN_FAMILIES = 50
-_GROUPS = ("model", "situation", "way", "bypass", "calibration")
+_GROUPS = ("model", "situation", "way", "bypass", "calibration", "declined")
 
 
 def stats(memory: Memory, namespace: str) -> dict[str, Any]:
@@ -38,16 +38,14 @@ def overview(memory: Memory, namespace: str) -> dict[str, Any]:
             "conflicts": conflicts,
             "sources": traces.sources(session),
             "plans": figures.family_states(session),
-            "families": [
-                family_summary(row) | {"members": row["members"]}
-                for row in figures.families(session, SHOWN_FAMILIES)
-            ],
+            "families": [family_summary(row) for row in figures.families(session, SHOWN_FAMILIES)],
             "solves": total["solves"],
             "input_tokens": int(total["input"]),
             "output_tokens": int(total["output"]),
             "ways": _count(served, "way", "solves"),
             "bypasses": _count(live, "bypass", "solves"),
             "comparisons": _comparisons(session, memory.settings.model, arms),
+            "savings": _savings(session, memory.settings.model, arms),
             "agreement": _agreement(total),
             "learning": figures.spending(session),
             "days": _days(days, figures.solves_by_day(session), arms),
@@ -83,10 +81,37 @@ def _comparisons(session: Session, prices: ModelSettings, arms: Sequence[Row]) -
     return found
 
 
+def _savings(session: Session, prices: ModelSettings, arms: Sequence[Row]) -> Row | None:
+    """Of all that `auto` chose, net of declined drafts and of learning. None with no control."""
+    chosen, saved, counted = _chosen(arms), [0.0, 0.0], 0
+    for arm in arms:
+        base = chosen.get((arm["model"], arm["situation"], "plain"))
+        used = (arm["way"] != "plain" or arm["declined"]) and not arm["calibration"]
+        if used and base and base["solves"] >= ENOUGH:
+            counted += arm["solves"]
+            for at, name in enumerate(("input", "output")):
+                saved[at] += arm["solves"] * base[name] / base["solves"] - arm[name]
+    if not counted:
+        return None
+    learning = figures.spending(session)
+    read, written = (
+        round(saved[0] - learning["input_tokens"]),
+        round(saved[1] - learning["output_tokens"]),
+    )
+    return {
+        "solves": counted,
+        "input_tokens": read,
+        "output_tokens": written,
+        "dollars": prices.cost(read, written),
+    }
+
+
 def _chosen(arms: Sequence[Row]) -> dict[tuple[str, str, str], Counter[str]]:
     groups = defaultdict(list)
     for arm in arms:
-        if arm["situation"]:
+        # What a draft left to the model is no fair sample of its situation.
+        unshown = arm["calibration"] and arm["way"] == "adapt"
+        if arm["situation"] and not (arm["declined"] or unshown):
             groups[arm["model"], arm["situation"], arm["way"]].append(arm)
     return {key: _sum(group) for key, group in groups.items()}
 
@@ -121,7 +146,7 @@ def _days(made: Sequence[Row], solved: Sequence[Row], arms: Sequence[Row]) -> li
     for row in solved:
         days[row["day"]].update(solves=row["solves"], output_tokens=row["output"])
         base = chosen.get((row["model"], row["situation"], "plain"))
-        if row["way"] != "plain" and base and base["solves"] >= ENOUGH:
+        if (row["way"] != "plain" or row["declined"]) and base and base["solves"] >= ENOUGH:
             usual = base["output"] / base["solves"]
             days[row["day"]]["saved_tokens"] += round(row["solves"] * usual - row["output"])
     names = ("traces", "learned", "solves", "output_tokens", "saved_tokens")

@@ -1,57 +1,71 @@
 """Strong answers and rejections, and the families that are learned from them."""
 
 from collections.abc import Sequence
-from operator import itemgetter
 
 from psycopg.types.json import Jsonb
 
 from rotmem.store import work
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Row, Session, columns_of
+from rotmem.store.rows import Json, Stated, Statement, StoredFamily, Trace
 
-FIELDS = (
-    "id, coalesce(trace_id, solve_id) AS origin, problem, problem_key, answer, correct, replayed"
-)
+FIELDS = columns_of(Statement).replace("origin", "coalesce(trace_id, solve_id) AS origin")
+FIELDS = FIELDS.replace("of_trace", "trace_id IS NOT NULL AS of_trace")
+MAX_REPEATS = 8  # of one statement by solves. More would say nothing, and slow its replay.
 
 
-def add(session: Session, rows: Sequence[Row]) -> None:
-    columns = "trace_id, solve_id, problem, problem_key, shape, answer, correct, replayed"
+def add(session: Session, rows: Sequence[Statement]) -> None:
+    columns = (
+        "trace_id, solve_id, problem, problem_key, shape, answer, correct, replayed, repeatable"
+    )
     if rows:
         session.run(
             f"""INSERT INTO answers (namespace, {columns}) SELECT {{ns}}, {columns}
-            FROM jsonb_populate_recordset(NULL::answers, %(rows)s) ON CONFLICT DO NOTHING""",
-            rows=Jsonb(list(rows)),
+            FROM jsonb_populate_recordset(NULL::answers, %(rows)s) new
+            WHERE trace_id IS NOT NULL OR NOT EXISTS (
+                SELECT FROM answers WHERE namespace = {{ns}} AND problem_key = new.problem_key
+                AND (answer, correct, replayed, repeatable)
+                    = (new.answer, new.correct, new.replayed, new.repeatable)
+                OFFSET {MAX_REPEATS - 1})
+            ON CONFLICT DO NOTHING""",
+            rows=_json(rows),
         )
 
 
-def replace(session: Session, solve_id: str, rows: Sequence[Row]) -> None:
+def _json(rows: Sequence[Statement]) -> Jsonb:
+    return Jsonb(
+        [vars(row) | {"trace_id" if row.of_trace else "solve_id": row.origin} for row in rows]
+    )
+
+
+def replace(session: Session, solve_id: str, rows: Sequence[Statement]) -> None:
     """Rows that are unchanged stay, and with them the plans that rest on them."""
     session.run(
         """DELETE FROM answers WHERE namespace = {ns} AND solve_id = %(id)s
-        AND (answer, correct, replayed) NOT IN (
-            SELECT answer, correct, replayed FROM jsonb_populate_recordset(NULL::answers, %(rows)s))
+        AND (answer, correct, replayed, repeatable) NOT IN (
+            SELECT answer, correct, replayed, repeatable
+            FROM jsonb_populate_recordset(NULL::answers, %(rows)s))
         """,
         id=solve_id,
-        rows=Jsonb(list(rows)),
+        rows=_json(rows),
     )
     add(session, rows)
 
 
-def of_problems(session: Session, keys: Sequence[str]) -> list[Row]:
-    """Each different statement about these problems, with how often and where it was made."""
-    return session.all(
-        """SELECT problem_key, answer, correct, replayed, count(*) AS count,
-                  (array_agg(coalesce(a.trace_id, a.solve_id) ORDER BY (
-                      SELECT verdict FROM solves WHERE namespace = {ns} AND id = a.solve_id
-                  ) <> 'right' NULLS FIRST, a.id))[1] AS origin
-        FROM answers a WHERE namespace = {ns} AND problem_key = ANY (%(keys)s)
-        GROUP BY problem_key, answer, correct, replayed""",
+def of_problems(session: Session, keys: Sequence[str]) -> list[Stated]:
+    """Each different statement about these problems, with how often and where it was first made."""
+    return session.rows(
+        Stated,
+        """SELECT problem_key, answer, correct, replayed, repeatable, count(*) AS count,
+                  (array_agg(coalesce(trace_id, solve_id) ORDER BY id))[1] AS origin
+        FROM answers WHERE namespace = {ns} AND problem_key = ANY (%(keys)s)
+        GROUP BY problem_key, answer, correct, replayed, repeatable""",
         keys=list(keys),
     )
 
 
-def disputed(session: Session, count: int) -> list[Row]:
-    """Problems with strong statements that may conflict; only grading can tell if they do."""
-    return session.all(
+def disputed(session: Session, count: int) -> dict[str, str]:
+    """Problems, by key, whose strong statements may conflict; only grading can tell if they do."""
+    rows = session.all(
         """SELECT problem_key, min(problem) AS problem FROM answers WHERE namespace = {ns}
         GROUP BY problem_key
         HAVING count(DISTINCT answer) FILTER (WHERE correct) > 1
@@ -60,19 +74,20 @@ def disputed(session: Session, count: int) -> list[Row]:
         LIMIT %(count)s""",
         count=count,
     )
+    return {row["problem_key"]: row["problem"] for row in rows}
 
 
-def of_shape(session: Session, shape: str) -> list[Row]:
+def of_shape(session: Session, shape: str) -> list[Statement]:
     """Sorted here, as Postgres would read the whole table in the order of its key."""
     sql = f"SELECT {FIELDS} FROM answers WHERE namespace = {{ns}} AND shape = %(shape)s"
-    return sorted(session.all(sql, shape=shape), key=itemgetter("id"))
+    return sorted(session.rows(Statement, sql, shape=shape), key=lambda row: row.id)
 
 
-def unseen(session: Session, shape: str) -> list[Row]:
-    return session.all(
-        f"SELECT {FIELDS} FROM answers WHERE namespace = {{ns}} AND shape = %(shape)s AND NOT seen",
-        shape=shape,
+def unseen(session: Session, shape: str) -> list[Statement]:
+    sql = (
+        f"SELECT {FIELDS} FROM answers WHERE namespace = {{ns}} AND shape = %(shape)s AND NOT seen"
     )
+    return session.rows(Statement, sql, shape=shape)
 
 
 def mark_seen(session: Session, ids: Sequence[int]) -> None:
@@ -111,22 +126,24 @@ def shared_shapes(session: Session, shapes: Sequence[str]) -> list[str]:
     )
 
 
-def solutions(session: Session, shape: str, count: int) -> list[Row]:
-    """Some worked solutions of a shape, by the origin of their answer; active traces first."""
-    return session.all(
-        """SELECT a.origin, t.record FROM (
-            SELECT id, coalesce(trace_id, solve_id) AS origin, trace_id, solve_id FROM answers
-            WHERE namespace = {ns} AND shape = %(shape)s AND correct AND NOT replayed
+def solutions(session: Session, shape: str, count: int) -> list[Trace]:
+    """Some worked solutions of a shape; active traces first."""
+    columns = columns_of(Trace)
+    return session.rows(
+        Trace,
+        f"""SELECT t.* FROM (
+            SELECT id, trace_id, solve_id FROM answers
+            WHERE namespace = {{ns}} AND shape = %(shape)s AND correct AND NOT replayed
         ) a CROSS JOIN LATERAL (
-            SELECT record, state FROM traces WHERE namespace = {ns} AND id = a.trace_id UNION ALL
-            SELECT record, state FROM traces WHERE namespace = {ns} AND solve_id = a.solve_id
+            SELECT {columns} FROM traces WHERE namespace = {{ns}} AND id = a.trace_id UNION ALL
+            SELECT {columns} FROM traces WHERE namespace = {{ns}} AND solve_id = a.solve_id
         ) t WHERE t.state <> 'contradicted' ORDER BY t.state <> 'active', a.id LIMIT %(count)s""",
         shape=shape,
         count=count,
     )
 
 
-def for_replay(session: Session, shape: str) -> tuple[list[Row], list[Row]]:
+def for_replay(session: Session, shape: str) -> tuple[list[tuple[int, Json]], list[Statement]]:
     """A shape's proven and revoked families, and the answers that they have not seen."""
     (row,) = session.all(
         f"""WITH learned AS (
@@ -139,17 +156,22 @@ def for_replay(session: Session, shape: str) -> tuple[list[Row], list[Row]]:
             ) a) AS fresh""",
         shape=shape,
     )
-    return row["families"] or [], row["fresh"] or []
+    learned = [(one["position"], one["body"]) for one in row["families"] or ()]
+    return learned, [Statement(**one) for one in row["fresh"] or ()]
 
 
-def families(session: Session, shape: str) -> list[Row]:
-    return session.all(
-        "SELECT * FROM families WHERE namespace = {ns} AND shape = %(shape)s ORDER BY position",
+def families(session: Session, shape: str) -> list[StoredFamily]:
+    return session.rows(
+        StoredFamily,
+        f"""SELECT {columns_of(StoredFamily)} FROM families
+        WHERE namespace = {{ns}} AND shape = %(shape)s ORDER BY position""",
         shape=shape,
     )
 
 
-def save_families(session: Session, shape: str, seen: Sequence[int], rows: Sequence[Row]) -> None:
+def save_families(
+    session: Session, shape: str, seen: Sequence[int], rows: Sequence[StoredFamily]
+) -> None:
     """If an answer that they rest on has gone, nothing is saved and the shape is queued anew."""
     values = {"shape": shape, "seen": list(seen)}
     ours = "namespace = {ns} AND shape = %(shape)s"
@@ -166,7 +188,7 @@ def save_families(session: Session, shape: str, seen: Sequence[int], rows: Seque
         """INSERT INTO families SELECT {ns}, %(shape)s, position, state, body, members
         FROM jsonb_populate_recordset(NULL::families, %(rows)s)""",
         shape=shape,
-        rows=Jsonb(list(rows)),
+        rows=Jsonb([vars(row) for row in rows]),
     )
 
 

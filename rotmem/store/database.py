@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 import sqlalchemy
@@ -18,6 +19,7 @@ from rotmem.errors import BadInput, DatabaseDown
 from rotmem.store.migrate import migrate
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 CONNECTION_DEFAULTS = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "client_encoding": "utf8"}
 # Every statement has an index made for it. Plans are kept, and one made while a table was small
@@ -35,6 +37,10 @@ def statement(name: str) -> str:
     return " ".join(re.sub("--.*", "", text).split())
 
 
+def columns_of(kind: Any) -> str:
+    return ", ".join(field.name for field in fields(kind))
+
+
 class Session:
     """`{ns}` in a statement is the namespace. It is a literal so that partial indexes apply."""
 
@@ -49,6 +55,9 @@ class Session:
 
     def all(self, sql: str, **values: Any) -> list[Row]:
         return self.run(sql, **values).fetchall()
+
+    def rows(self, kind: type[T], sql: str, **values: Any) -> list[T]:
+        return [kind(**row) for row in self.run(sql, **values)]
 
     def one(self, sql: str, **values: Any) -> Row | None:
         return self.run(sql, **values).fetchone()

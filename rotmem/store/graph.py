@@ -7,7 +7,7 @@ from typing import Any
 from pgvector import HalfVector
 
 from rotmem.domain import StepText
-from rotmem.store import work
+from rotmem.store import search, work
 from rotmem.store.database import Session, statement
 
 LINK_EF_SEARCH = 20  # a missed edge costs little, and linking is a large part of ingest
@@ -16,6 +16,7 @@ LINK_EF_SEARCH = 20  # a missed edge costs little, and linking is a large part o
 @dataclass(frozen=True)
 class Embedded:
     trace_id: str
+    scope: str
     problem: Any
     steps: Sequence[StepText]
     vectors: Sequence[Any]
@@ -34,20 +35,21 @@ def add(session: Session, traces: Sequence[Embedded]) -> None:
     """Vectors, steps and sequential edges."""
     session.copy(
         "problems",
-        {"trace_id": "text", "embedding": "halfvec"},
-        ((trace.trace_id, HalfVector(trace.problem)) for trace in traces),
+        {"trace_id": "text", "scope": "text", "embedding": "halfvec"},
+        ((trace.trace_id, trace.scope, HalfVector(trace.problem)) for trace in traces),
     )
     session.copy(
         "steps",
         {
             "trace_id": "text",
+            "scope": "text",
             "position": "int4",
             "text": "text",
             "abstract": "text",
             "embedding": "halfvec",
         },
         (
-            (trace.trace_id, position, step.text, step.abstract, HalfVector(vector))
+            (trace.trace_id, trace.scope, position, step.text, step.abstract, HalfVector(vector))
             for trace in traces
             for position, (step, vector) in enumerate(zip(trace.steps, trace.vectors, strict=True))
         ),
@@ -64,10 +66,16 @@ def add(session: Session, traces: Sequence[Embedded]) -> None:
 
 def link(session: Session, trace_ids: Sequence[str], threshold: float, degree: int) -> None:
     session.run(f"SET LOCAL hnsw.ef_search = {min(1000, max(LINK_EF_SEARCH, 2 * degree)):d}")
-    gained = session.column(
-        statement("link"), traces=list(trace_ids), threshold=threshold, degree=degree
+    groups = session.all(
+        """SELECT scope, array_agg(trace_id) AS ids FROM problems
+        WHERE namespace = {ns} AND trace_id = ANY (%(ids)s) GROUP BY scope""",
+        ids=list(trace_ids),
     )
-    session.run(statement("trim"), steps=gained, degree=degree)
+    for group in groups:
+        sql = search.within(session, statement("link"), [group["scope"]])
+        values = {"threshold": threshold, "degree": degree, "scopes": [group["scope"]]}
+        gained = session.column(sql, traces=group["ids"], **values)
+        session.run(statement("trim"), steps=gained, degree=degree)
 
 
 def remove(session: Session, trace_ids: Sequence[str]) -> None:
@@ -102,7 +110,9 @@ def sizes(session: Session) -> dict[str, int]:
 
 
 def erase_namespace(session: Session) -> dict[str, int]:
-    tables = "edges steps problems answers families proposals traces solves spending work sizes"
+    tables = (
+        "edges steps problems methods answers families proposals traces solves spending work sizes"
+    )
     counts = {
         table: session.run(f"DELETE FROM {table} WHERE namespace = {{ns}}").rowcount
         for table in tables.split()

@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from pgvector import HalfVector
 
+from rotmem.domain import Step
 from rotmem.store.database import Row, Session, statement
+from rotmem.store.rows import Neighbour
+
+Form = Literal["text", "abstract"]
+Scopes = Sequence[str] | None
 
 # Under a filter that leaves fewer traces, HNSW would pass over most of what it finds and can give
 # up early, while an exact search of them is quick.
 EXACT_TRACES = 5000
+EXACT_PROBLEMS = 512
+# Written so that no index serves it, as a search by HNSW must not be planned as one by scope.
+VISIBLE = "coalesce(scope = ANY (%(scopes)s::text[]), true)"
 # How many candidates HNSW keeps. A larger graph needs more of them to find the true nearest as
 # often, and even a small one needs enough to see past a cluster of near-copies.
 LEAST_EFFORT = "56"
@@ -35,27 +43,44 @@ class Rule:
 
     max_steps: int
     min_reward: float = float("-inf")
-    stay: float = 1
-    """The reward for following a sequential edge."""
     crossing: bool = True
-    guided: bool = False
-    record: float = 0
 
 
-def nearest(session: Session, query: Any, count: int, effort: str = PROBLEM_EFFORT) -> list[Row]:
-    sql = statement("nearest").replace("{effort}", effort)
-    return session.all(sql, query=HalfVector(query), count=count)
+def within(session: Session, sql: str, scopes: Scopes) -> str:
+    """A search among these scopes. It is exact where they hold little, as a caller's does."""
+    few = any(scopes or ()) and not session.value(
+        f"""SELECT true FROM problems WHERE namespace = {{ns}} AND scope = ANY (%(scopes)s)
+        OFFSET {EXACT_PROBLEMS} LIMIT 1""",
+        scopes=list(scopes or ()),
+    )
+    visible = "scope = ANY (%(scopes)s::text[])" if few else VISIBLE
+    return sql.replace("{visible}", visible).replace("{exact}", "+ 0" if few else "")
 
 
-def neighbours(session: Session, trace_id: str, count: int) -> list[Row]:
-    """The traces nearest to a stored one, itself among them; none unless it is active.
+def nearest(
+    session: Session,
+    query: Any,
+    count: int,
+    scopes: Scopes,
+    named: Sequence[str] = (),
+    effort: str = PROBLEM_EFFORT,
+) -> list[Neighbour]:
+    """Nearest first, and after them the traces that are named."""
+    sql = within(session, statement("nearest").replace("{effort}", effort), scopes)
+    values = {"count": count, "scopes": scopes and list(scopes), "named": list(named)}
+    return session.rows(Neighbour, sql, query=HalfVector(query), **values)
+
+
+def neighbours(session: Session, trace_id: str, count: int) -> list[Neighbour]:
+    """The traces of its scope nearest to a stored one, itself among them; none unless it is active.
 
     Its own links lead to them, so the search needs no more effort in a larger graph.
     """
-    own = session.value(
-        "SELECT embedding FROM problems WHERE namespace = {ns} AND trace_id = %(id)s", id=trace_id
-    )
-    return [] if own is None else nearest(session, own.to_numpy(), count, LEAST_EFFORT)
+    sql = "SELECT embedding, scope FROM problems WHERE namespace = {ns} AND trace_id = %(id)s"
+    own = session.one(sql, id=trace_id)
+    if own is None:
+        return []
+    return nearest(session, own["embedding"].to_numpy(), count, [own["scope"]], (), LEAST_EFFORT)
 
 
 def first_step(trace_id: str) -> Entry:
@@ -64,33 +89,33 @@ def first_step(trace_id: str) -> Entry:
 
 
 def papers_entry(
-    session: Session, weight: float, type: str | None = None, tags: Sequence[str] = ()
+    session: Session,
+    weight: float,
+    scopes: Scopes,
+    type: str | None = None,
+    tags: Sequence[str] = (),
 ) -> Entry:
     """Among traces of this type that share a tag with these."""
     values: dict[str, Any] = {"weight": weight, "type": type, "tags": list(tags)}
+    values["scopes"] = scopes and list(scopes)
     tests = [t for t, on in (("type = %(type)s", type), ("tags && %(tags)s::text[]", tags)) if on]
     if not tests:
-        return Entry(ENTRY.replace("{filter}", "true"), values)
+        return Entry(ENTRY.replace("{filter}", VISIBLE), values)
     labelled = "FROM traces WHERE namespace = {ns} AND " + " AND ".join(tests)
     few = session.column(f"SELECT id {labelled} LIMIT {EXACT_TRACES + 1}", **values)
     if len(few) <= EXACT_TRACES:
-        return Entry(statement("exact_entry"), values | {"few": few})
-    condition = f"EXISTS (SELECT {labelled} AND id = s.trace_id OFFSET 0)"
+        return Entry(statement("exact_entry").replace("{visible}", VISIBLE), values | {"few": few})
+    condition = f"{VISIBLE} AND EXISTS (SELECT {labelled} AND id = s.trace_id OFFSET 0)"
     return Entry(ENTRY.replace("{filter}", condition), values)
 
 
 def walk(
-    session: Session, query: Any, entry: Entry, rule: Rule, excluded: Sequence[str] = ()
-) -> list[Row]:
+    session: Session, query: Any, entry: Entry, rule: Rule, form: Form, excluded: Sequence[str] = ()
+) -> list[Step]:
     """Entry and walk, as one statement."""
-    sql = statement("walk").replace("{entry}", entry.sql)
-    return session.all(
-        sql.replace("{guided}", str(rule.guided)),  # a literal, so the plan holds only what is used
-        query=HalfVector(query),
-        excluded=list(excluded),
-        **entry.values,
-        **vars(rule),
-    )
+    sql = statement("walk").replace("{entry}", entry.sql).replace("{form}", form)
+    values = entry.values | vars(rule)
+    return session.rows(Step, sql, query=HalfVector(query), excluded=list(excluded), **values)
 
 
 def steps_of(session: Session, trace_ids: Sequence[str]) -> list[Row]:

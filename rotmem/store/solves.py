@@ -5,27 +5,26 @@ from datetime import timedelta
 
 from psycopg.types.json import Jsonb
 
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Row, Session, columns_of
+from rotmem.store.rows import StoredSolve, Tally
 
-COLUMNS = """id, origin, bypass, private, conditioned, problem, text, thinking, answer, expected,
-    type, tags, model, way, situation, control, support, finish, verdict, basis, agreed,
-    input_tokens, output_tokens, timing, walk, guides"""
+COLUMNS = columns_of(StoredSolve)
 
 
-def add(session: Session, row: Row) -> bool:
+def add(session: Session, solve: StoredSolve) -> bool:
     """False when it is already here."""
+    values = COLUMNS.replace("created_at", "coalesce(created_at, clock_timestamp())")
     added = session.run(
-        f"""INSERT INTO solves (namespace, created_at, credited, {COLUMNS})
-        SELECT {{ns}}, coalesce(created_at, clock_timestamp()), coalesce(credited, 0), {COLUMNS}
+        f"""INSERT INTO solves (namespace, {COLUMNS}) SELECT {{ns}}, {values}
         FROM jsonb_populate_record(NULL::solves, %(row)s) ON CONFLICT DO NOTHING""",
-        row=Jsonb(row),
+        row=Jsonb(vars(solve)),
     )
     return added.rowcount > 0
 
 
-def get(session: Session, ids: Sequence[str]) -> list[Row]:
-    sql = "SELECT * FROM solves WHERE namespace = {ns} AND id = ANY (%(ids)s)"
-    return session.all(sql, ids=list(ids))
+def get(session: Session, ids: Sequence[str]) -> list[StoredSolve]:
+    sql = f"SELECT {COLUMNS} FROM solves WHERE namespace = {{ns}} AND id = ANY (%(ids)s)"
+    return session.rows(StoredSolve, sql, ids=list(ids))
 
 
 def recent(session: Session, count: int) -> list[Row]:
@@ -38,13 +37,12 @@ def recent(session: Session, count: int) -> list[Row]:
     )
 
 
-def update(session: Session, id: str, **values: object) -> Row | None:
+def update(session: Session, id: str, **values: object) -> StoredSolve | None:
     changes = ", ".join(f"{column} = %({column})s" for column in values)
-    return session.one(
-        f"UPDATE solves SET {changes} WHERE namespace = {{ns}} AND id = %(id)s RETURNING *",
-        id=id,
-        **values,
+    sql = (
+        f"UPDATE solves SET {changes} WHERE namespace = {{ns}} AND id = %(id)s RETURNING {COLUMNS}"
     )
+    return next(iter(session.rows(StoredSolve, sql, id=id, **values)), None)
 
 
 def erase(session: Session, ids: Sequence[str]) -> int:
@@ -52,11 +50,23 @@ def erase(session: Session, ids: Sequence[str]) -> int:
     return session.run(sql, ids=list(ids)).rowcount
 
 
-def blank_replays(session: Session, origins: Sequence[str]) -> None:
-    """A replay of a record is a copy of its text."""
-    session.run(
-        """UPDATE solves SET text = ''
-        WHERE namespace = {ns} AND way = 'replay' AND guides[1] = ANY (%(ids)s)""",
+def blank_copies(session: Session, origins: Sequence[str]) -> list[StoredSolve]:
+    """Takes the text from replies that were made from these, and leaves their counts.
+
+    A record's replay has the same problem too. A plan's answer stays where a verdict rejects it,
+    or forgetting a trace would prove the plan again.
+    """
+    return session.rows(
+        StoredSolve,
+        f"""UPDATE solves s SET wording_of = NULL, thinking = NULL,
+            text = CASE WHEN NOT whole THEN '' END,
+            answer = CASE WHEN NOT whole AND verdict = 'wrong' THEN answer END,
+            problem = CASE WHEN NOT whole THEN problem END,
+            expected = CASE WHEN NOT whole THEN expected END
+        FROM (SELECT id AS copy,
+                     problem IS NULL OR (way = 'replay' AND guides[1] = wording_of) AS whole
+              FROM solves WHERE namespace = {{ns}} AND wording_of = ANY (%(ids)s)) copies
+        WHERE namespace = {{ns}} AND id = copy RETURNING {COLUMNS}""",
         ids=list(origins),
     )
 
@@ -74,22 +84,60 @@ def expire(session: Session, age: timedelta, count: int) -> int:
 
 def tallies(
     session: Session, model: str, situation: str, ways: Sequence[str], window: int
-) -> list[Row]:
+) -> list[Tally]:
     """Each way's latest strong verdicts among the solves for which `auto` chose."""
-    return session.all(
-        """SELECT given.way, count(*) AS count, count(*) FILTER (WHERE verdict = 'right') AS hits,
+    # What a declined draft leaves to another way is harder than the rest, so it is judged apart.
+    # So is a calibration's draft, which is scored even if it would not have been shown.
+    condition = """strong AND situation = %(among)s AND CASE WHEN origin = 'calibration'
+        THEN way <> 'adapt' ELSE draft IS NULL OR way = 'adapt' END"""
+    return _tallies(session, condition, model, situation, ways, window)
+
+
+def draft_tallies(
+    session: Session, model: str, tier: str, ways: Sequence[str], window: int
+) -> list[Tally]:
+    """The same among those whose draft was so sure. In a calibration, undecided is a miss."""
+    condition = "draft = %(among)s AND (strong OR origin = 'calibration')"
+    return _tallies(session, condition, model, tier, ways, window)
+
+
+def _tallies(
+    session: Session, condition: str, model: str, among: str, ways: Sequence[str], window: int
+) -> list[Tally]:
+    return session.rows(
+        Tally,
+        f"""SELECT given.way, count(*) AS count, count(*) FILTER (WHERE verdict = 'right') AS hits,
                   avg(input_tokens)::float8 AS input_tokens,
                   avg(output_tokens)::float8 AS output_tokens
         FROM unnest(%(ways)s::text[]) AS given (way) CROSS JOIN LATERAL (
             SELECT verdict, input_tokens, output_tokens FROM solves
-            WHERE namespace = {ns} AND strong AND model = %(model)s AND situation = %(situation)s
-              AND way = given.way
+            WHERE namespace = {{ns}} AND model = %(model)s AND way = given.way AND {condition}
             ORDER BY created_at DESC LIMIT %(window)s
         ) latest GROUP BY given.way""",
         model=model,
-        situation=situation,
+        among=among,
         ways=list(ways),
         window=window,
+    )
+
+
+def count_controls(session: Session, model: str, situation: str, most: int) -> int:
+    sql = """SELECT count(*) FROM (SELECT FROM solves WHERE namespace = {ns} AND model = %(model)s
+        AND situation = %(situation)s AND control LIMIT %(most)s) some_controls"""
+    return int(session.value(sql, model=model, situation=situation, most=most))
+
+
+def is_calibrated(session: Session, model: str, scope: str, problems: int = 0) -> bool:
+    """Whether more than so many of a scope's problems have been held out."""
+    return bool(
+        session.value(
+            """SELECT true FROM solves WHERE namespace = {ns} AND origin = 'calibration'
+            AND model = %(model)s AND scope = %(scope)s AND way = 'adapt'
+            OFFSET %(count)s LIMIT 1""",
+            model=model,
+            scope=scope,
+            count=problems,
+        )
     )
 
 

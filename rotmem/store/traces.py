@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from psycopg.types.json import Jsonb
 
 from rotmem.store import graph, work
-from rotmem.store.database import Row, Session
+from rotmem.store.database import Row, Session, columns_of
+from rotmem.store.rows import Trace
+
+SELECT = f"SELECT {columns_of(Trace)} FROM traces WHERE namespace = {{ns}}"
 
 
 def known(session: Session, ids: Sequence[str]) -> set[str]:
@@ -13,13 +16,12 @@ def known(session: Session, ids: Sequence[str]) -> set[str]:
     return set(session.column(sql, ids=list(ids)))
 
 
-def add(session: Session, rows: Sequence[Row]) -> None:
+def add(session: Session, rows: Sequence[Trace]) -> None:
     """A trace that is already here gains the new source, and the stronger evidence."""
     session.run(
         """INSERT INTO traces AS t
         SELECT (jsonb_populate_record(NULL::traces, jsonb_build_object(
-            'namespace', {ns}, 'created_at', clock_timestamp(), 'state', 'active',
-            'credits', 0, 'debits', 0) || row)).*
+            'namespace', {ns}, 'created_at', clock_timestamp()) || row)).*
         FROM jsonb_array_elements(%(rows)s) row
         ON CONFLICT (namespace, id) DO UPDATE SET
             sources = t.sources || ARRAY(SELECT unnest(excluded.sources) EXCEPT
@@ -28,33 +30,37 @@ def add(session: Session, rows: Sequence[Row]) -> None:
             solve_id = CASE WHEN excluded.solve_id IS NOT NULL THEN t.solve_id END
         WHERE NOT t.sources @> excluded.sources
            OR (t.evidence = 'weak' AND excluded.evidence = 'strong')""",
-        rows=Jsonb(list(rows)),
+        rows=Jsonb([{k: v for k, v in vars(row).items() if v is not None} for row in rows]),
     )
 
 
-def get(session: Session, ids: Sequence[str]) -> list[Row]:
-    sql = "SELECT * FROM traces WHERE namespace = {ns} AND id = ANY (%(ids)s)"
-    return session.all(sql, ids=list(ids))
+def get(session: Session, ids: Sequence[str]) -> list[Trace]:
+    return session.rows(Trace, f"{SELECT} AND id = ANY (%(ids)s)", ids=list(ids))
 
 
-def of_problems(session: Session, keys: Sequence[str]) -> list[Row]:
-    return session.all(
-        """SELECT id, problem, problem_key, answer, evidence, state, solve_id FROM traces
-        WHERE namespace = {ns} AND problem_key = ANY (%(keys)s)""",
-        keys=list(keys),
-    )
+def of_problems(session: Session, keys: Sequence[str]) -> list[Trace]:
+    """Without their records, which can be long."""
+    sql = SELECT.replace("record", "'{}'::jsonb AS record")
+    return session.rows(Trace, f"{sql} AND problem_key = ANY (%(keys)s)", keys=list(keys))
 
 
-def of_solves(session: Session, solve_ids: Sequence[str]) -> list[Row]:
-    sql = "SELECT * FROM traces WHERE namespace = {ns} AND solve_id = ANY (%(ids)s)"
-    return session.all(sql, ids=list(solve_ids))
+def of_solves(session: Session, solve_ids: Sequence[str]) -> list[Trace]:
+    return session.rows(Trace, f"{SELECT} AND solve_id = ANY (%(ids)s)", ids=list(solve_ids))
 
 
-def sample(session: Session, count: int, seed: int = 0, strong: bool = False) -> list[Row]:
+def sample(
+    session: Session,
+    count: int,
+    seed: int = 0,
+    strong: bool = False,
+    scopes: Sequence[str] | None = None,
+) -> list[Trace]:
     """Ids are digests, so those that follow a seeded one are a fair and repeatable sample."""
-    return session.all(
-        """WITH start AS (SELECT 't_' || md5(%(seed)s::text) AS id), usable AS NOT MATERIALIZED (
-            SELECT id, problem, problem_key, answer, state FROM traces WHERE namespace = {ns}
+    usable = SELECT.replace("record", "jsonb_build_object('context', record->'context') AS record")
+    return session.rows(
+        Trace,
+        f"""WITH start AS (SELECT 't_' || md5(%(seed)s::text) AS id), usable AS NOT MATERIALIZED (
+            {usable} AND coalesce(scope = ANY (%(scopes)s::text[]), true)
             AND (NOT %(strong)s OR (evidence = 'strong' AND answer <> '' AND state = 'active')))
         (SELECT * FROM usable WHERE id >= (TABLE start) ORDER BY id LIMIT %(count)s) UNION ALL
         (SELECT * FROM usable WHERE id < (TABLE start) ORDER BY id LIMIT %(count)s)
@@ -62,7 +68,14 @@ def sample(session: Session, count: int, seed: int = 0, strong: bool = False) ->
         count=count,
         seed=seed,
         strong=strong,
+        scopes=scopes and list(scopes),
     )
+
+
+def owners_scopes(session: Session) -> list[str]:
+    """The empty one, and one for each context that ingested traces name."""
+    sql = "SELECT DISTINCT scope FROM problems WHERE namespace = {ns} AND right(scope, 1) = '/'"
+    return ["", *session.column(sql)]
 
 
 def set_state(session: Session, ids: Sequence[str], state: str) -> None:
@@ -92,11 +105,12 @@ def label(session: Session, id: str, type: str | None, tags: Sequence[str]) -> b
     return changed.rowcount > 0
 
 
-def score(session: Session, ids: Sequence[str], credits: int, debits: int) -> list[Row]:
-    return session.all(
-        """UPDATE traces SET credits = greatest(0, credits + %(credits)s),
-                             debits = greatest(0, debits + %(debits)s)
-        WHERE namespace = {ns} AND id = ANY (%(ids)s) RETURNING id, credits, debits, state""",
+def score(session: Session, ids: Sequence[str], credits: int, debits: int) -> list[Trace]:
+    return session.rows(
+        Trace,
+        f"""UPDATE traces SET credits = greatest(0, credits + %(credits)s),
+                              debits = greatest(0, debits + %(debits)s)
+        WHERE namespace = {{ns}} AND id = ANY (%(ids)s) RETURNING {columns_of(Trace)}""",
         ids=list(ids),
         credits=credits,
         debits=debits,
@@ -129,6 +143,18 @@ def sources(session: Session) -> list[Row]:
 
 
 def erase(session: Session, ids: Sequence[str]) -> None:
+    """Labels that others may have taken from these go too, and are voted on again."""
+    bereft = session.column(
+        """WITH gone AS (
+            SELECT array_agg(DISTINCT type) AS types, array_agg(DISTINCT tag) AS tags
+            FROM traces LEFT JOIN unnest(tags) tag ON true
+            WHERE namespace = {ns} AND id = ANY (%(ids)s) AND labelled HAVING count(*) > 0
+        ) UPDATE traces t SET type = NULL, tags = '{}' FROM gone
+        WHERE namespace = {ns} AND NOT labelled AND (type = ANY (types) OR t.tags && gone.tags)
+        RETURNING id""",
+        ids=list(ids),
+    )
+    work.add(session, "review", bereft)
     graph.remove(session, ids)
     for table, column in (("answers", "trace_id"), ("traces", "id")):
         session.run(
@@ -137,10 +163,7 @@ def erase(session: Session, ids: Sequence[str]) -> None:
         )
 
 
-def outlined(session: Session, id: str) -> Row | None:
+def outlined(session: Session, id: str) -> Trace | None:
     """The trace, if it came with both steps and a solution."""
-    return session.one(
-        """SELECT record FROM traces WHERE namespace = {ns} AND id = %(id)s
-        AND record->>'solution' <> '' AND record->'steps' <> '[]'""",
-        id=id,
-    )
+    sql = f"{SELECT} AND id = %(id)s AND record->>'solution' <> '' AND record->'steps' <> '[]'"
+    return next(iter(session.rows(Trace, sql, id=id)), None)

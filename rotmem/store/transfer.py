@@ -13,7 +13,6 @@ SOURCES = {
     "solve": "solves WHERE namespace = {ns} ORDER BY created_at, id",
     "trace": "traces WHERE namespace = {ns} ORDER BY created_at, id",
     "proposal": "proposals WHERE namespace = {ns} ORDER BY shape, id",
-    "answer": "answers WHERE namespace = {ns} ORDER BY id",
     "spending": "spending WHERE namespace = {ns} ORDER BY day",
     "pending": """(SELECT DISTINCT kind AS job, key FROM work WHERE namespace = {ns}
         AND kind IN ('learn', 'review', 'agree')) pending ORDER BY job, key""",

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from rotmem.store.database import Row, Session
 
 MAX_FAILURES = 3  # then the item is set aside
-IDLE_KINDS = ("agree", "propose")  # they spend tokens, so they may never be run
+IDLE_KINDS = (
+    "agree",
+    "propose",
+    "compile",
+    "calibrate",
+)  # they spend tokens, so they may never be run
 
 
 def add(session: Session, kind: str, keys: Sequence[str]) -> None:

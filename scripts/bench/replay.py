@@ -42,7 +42,9 @@ def remember(rows: Sequence[Row]) -> tuple[Memory, float]:
     buckets = defaultdict(list)
     for number, row in enumerate(rows):
         steps = tuple(row["solution"].partition("####")[0].splitlines())
-        example = Example(str(number), row["problem"], row["answer"], steps=steps)
+        example = Example(
+            str(number), row["problem"], row["answer"], steps=steps, solution=row["solution"]
+        )
         buckets[shape(example.problem)].append(example)
     memory, slowest = {}, 0.0
     for key, examples in buckets.items():

@@ -2,9 +2,10 @@
 
     python scripts/bench/retrieval.py families traces.jsonl questions.jsonl novel.jsonl
     python scripts/bench/retrieval.py types math500.jsonl
-    python scripts/bench/retrieval.py crossing math500.jsonl > crossing.jsonl
+    python scripts/bench/retrieval.py methods train.jsonl test.jsonl
 
-`families` wants GSM8K train and the traces ingested; the others want MATH train.
+`families` wants GSM8K train and the traces ingested; `types` MATH train, and `methods` a
+workload, with its context.txt.
 """
 
 import json
@@ -12,6 +13,7 @@ import os
 import re
 import sys
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 from rotmem.client import Client
@@ -62,15 +64,24 @@ def types(client: Client, path: str) -> None:
     print(f"of {len(rows)}, {hits} got their subject and {given.count(None)} got none")
 
 
-def crossing(client: Client, path: str) -> None:
-    """Prints the rows whose guided walk leaves its first trace: only their prompts differ."""
-    for row in load(path):
-        if any(step.via == "semantic" for step in client.recall(row["problem"], "guided").steps):
-            print(json.dumps(row))
+def methods(client: Client, traces: str, questions: str, half: str = "first") -> None:
+    """Of up to 300 problems in one half of a file, those whose method is in memory."""
+    family = {row["problem"].strip(): row["family"] for row in load(traces)}
+    rows = load(questions)
+    rows = (rows[: len(rows) // 2] if half == "first" else rows[len(rows) // 2 :])[:300]
+    held = [row for row in rows if row["family"] in family.values()]
+    context = Path(traces).with_name("context.txt").read_text("utf-8")
+    counts: Counter[str] = Counter()
+    for row in held:
+        found = client.recall(row["problem"], context=context)
+        matched = [family[match.problem] for match in found.matches]
+        counts.update(first=matched[0] == row["family"], among=row["family"] in matched)
+        counts.update(drafted=found.way == "adapt")
+    print(f"of {len(held)}:", {name: f"{count / len(held):.1%}" for name, count in counts.items()})
 
 
 if __name__ == "__main__":
     with Client.local(os.environ.get("ROTMEM_NAMESPACE")) as local:
-        {"families": families, "types": types, "crossing": crossing}[sys.argv[1]](
+        {"families": families, "types": types, "methods": methods}[sys.argv[1]](
             local, *sys.argv[2:]
         )

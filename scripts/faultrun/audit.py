@@ -7,7 +7,7 @@ from faultrun.traffic import Traffic
 from psycopg import Connection
 from psycopg.rows import dict_row
 
-from rotmem.memory.ingest import record_of
+from rotmem.domain import Record
 from rotmem.memory.segment import segment
 
 # Each query counts the rows that break a promise.
@@ -75,4 +75,8 @@ def audit(connection: Connection, traffic: Traffic) -> dict[str, int]:
 
 
 def _steps_due(trace: dict) -> list[str]:
-    return [step.text for step in segment(record_of(trace))] if trace["state"] == "active" else []
+    return (
+        [step.text for step in segment(Record(**trace["record"]))]
+        if trace["state"] == "active"
+        else []
+    )

@@ -82,6 +82,6 @@ def test_the_curve_charges_learning_to_auto_and_leaves_out_an_unjudged_round():
 
 def test_tables_fit_a_terminal_with_large_figures():
     lines = [line(at, "plain", "right", (900, 3000 + at)) for at in range(1000)]
-    lines += [line(at, "guided-no-crossing", "wrong", (9000, 90_000)) for at in range(1000)]
+    lines += [line(at, "guided-ti", "wrong", (9000, 90_000)) for at in range(1000)]
     for table in tables.of({"ways": measures.by_way(keyed(lines), PRICES)}):
         assert max(map(len, table.text().splitlines())) <= 100

@@ -16,7 +16,7 @@ from tests.running import PENS, eventually, free_port, pens
 from tests.scripted import prompt_text
 
 PAPER = Path(__file__).parents[2] / "scripts" / "paper"
-NEW = [pens(boxes, boxes + 17, 3 * boxes + 1) for boxes in range(21, 27)]
+NEW = [pens(boxes, boxes + 7, 3 * boxes + 1) for boxes in range(8, 14)]
 
 
 class Notes:
@@ -166,7 +166,7 @@ def test_calibration_counts_a_trace_once(client, scripted, tmp_path, monkeypatch
     shown = {
         client.show(trial["solve"]["id"])["way"] for trial in trials if trial["way"] != "plain"
     }
-    assert shown == {"worked", "guided"}
+    assert shown == {"adapt", "worked", "guided"}
     again = run(client, seed=1)
     again.calibrate(None)
     assert scored() == {"worked": 3, "guided": 3} and not again.watcher.expected

@@ -67,7 +67,7 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=25).
         ("<think>The answer is 5", None),
         (r"The answer is \boxed{\frac{1}{", None),
         ("I am unable to work this out from what was given.", None),
-        ("```python\nprint(3)\n```", None),
+        ("```python\nprint(3)\n```", "print(3)"),
         ("", None),
     ],
 )

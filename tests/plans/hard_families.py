@@ -43,7 +43,13 @@ def examples(name, count, seed=0):
     while len(made) < count:
         if drawn := MAKERS[name](rng):
             problem, steps, answer = drawn
-            made[problem] = Example(f"{seed}-{len(made)}", problem, n(answer), steps=tuple(steps))
+            made[problem] = Example(
+                f"{seed}-{len(made)}",
+                problem,
+                n(answer),
+                steps=tuple(steps),
+                solution="\n".join(steps),
+            )
     return list(made.values())
 
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rotmem.domain import MAX_PROBLEM_CHARS, Example
+from rotmem.numerals import answer_value
 from rotmem.plans import Family, learn, replay, shape
 from rotmem.plans.arithmetic import expressions
-from rotmem.plans.numerals import answer_value
 from rotmem.plans.traces import value_of
 from tests.plans.hard_families import examples
 

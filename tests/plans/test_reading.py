@@ -2,9 +2,9 @@ from fractions import Fraction
 
 import pytest
 
+from rotmem.numerals import answer_value, written
 from rotmem.plans import shape
 from rotmem.plans.arithmetic import Operation, expressions
-from rotmem.plans.numerals import answer_value, written
 from rotmem.plans.tokens import read
 from rotmem.plans.traces import value_of
 

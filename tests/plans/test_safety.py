@@ -46,14 +46,26 @@ def solved(count, side="fewer", seed=0):
             f"A box holds {each * z} / {z} = {each}.",
             f"{b} sells {each} * 2 * {t} = {each * 2 * t}.",
         )
-        made.append(Example(f"{side}{seed}-{number}", problem, str(each * 2 * t), steps=steps))
+        made.append(
+            Example(
+                f"{side}{seed}-{number}",
+                problem,
+                str(each * 2 * t),
+                steps=steps,
+                solution="\n".join(steps),
+            )
+        )
     return made
 
 
 def drawn(make, count=20):
     """Answers without steps, from a function that gives a problem and its answer."""
     rng = Random(0)
-    return [Example(str(i), *map(str, make(rng))) for i in range(count)]
+    pairs = (map(str, make(rng)) for _ in range(count))
+    return [
+        Example(str(i), problem, answer, solution=answer)
+        for i, (problem, answer) in enumerate(pairs)
+    ]
 
 
 TRACES = solved(20)
@@ -68,6 +80,10 @@ def test_a_new_name_and_noun_are_replayed_with_their_own_numbers():
     found = replay(FAMILIES, story(a="Mary Ann", item="tin soldier"))
     assert (found.answer, found.support, found.family) == ("36", 20, 0)
     assert found.steps == ("90 - 18 = 72", "72 / 12 = 6", "6 × 2 × 3 = 36")
+    assert (
+        found.text
+        == "Pelle has 90 - 18 = 72.\nA box holds 72 / 12 = 6.\nPelle sells 6 * 2 * 3 = 36."
+    )
 
 
 def test_a_family_describes_itself():
@@ -306,7 +322,11 @@ def test_a_half_is_not_rounded_until_the_family_has_shown_how():
         price, count = rng.randint(2, 9) + rng.choice([0.2, 0.4, 0.6, 0.8]), rng.randint(2, 90)
         steps = (f"{price} is about {round(price)}", f"{round(price)} * {count}")
         return Example(
-            text(price, count), text(price, count), str(round(price) * count), steps=steps
+            text(price, count),
+            text(price, count),
+            str(round(price) * count),
+            steps=steps,
+            solution=str(round(price) * count),
         )
 
     rng = Random(0)

@@ -41,7 +41,10 @@ def abstracts(solution, problem=PROBLEM):
 def test_a_short_solution_keeps_a_step_a_line_without_its_marks():
     solution = "He bakes 14*6=<<14*6=84>>84 buns.\nHe keeps 84-30=<<84-30=54>>54.\n#### 54"
     assert texts(solution) == ["He bakes 14*6=84 buns.", "He keeps 84-30=54."]
-    assert abstracts(solution) == ["He bakes [a]*[b]=[c] buns.", "He keeps [c]-[d]=[e]."]
+    assert abstracts(solution) == [
+        "He bakes [trays]*[buns]=[buns B] buns.",
+        "He keeps [buns B]-[sells]=[result].",
+    ]
 
 
 @pytest.mark.parametrize("count", [11, 40, 400])
@@ -135,12 +138,26 @@ def test_cut_off_thinking_and_questions_have_no_steps():
 def test_an_abstract_keeps_structure_and_hides_the_answer():
     solution = "The area is $\\pi r^2$ with $r = 7$.\nSo it is $\\boxed{49\\pi}$."
     assert abstracts(solution, "Find the area of a circle of radius 7.") == [
-        "The area is $\\pi r^2$ with $r = [a]$.",
+        "The area is $\\pi r^2$ with $r = [radius]$.",
         "So it is $[answer]$.",
     ]
     assert abstracts("Three hours are 3 * 60 = 180 minutes.", "How long are three hours?") == [
-        "[a] hours are [a] * 60 = [b] minutes."
+        "[hours] hours are [hours] * 60 = [minutes] minutes."
     ]
+
+
+def test_a_result_is_not_named_as_the_operand_that_it_happens_to_equal():
+    found = abstracts("30 - 15 = 15", "Of 30 figs, 15 rot. How many are left?")
+    assert found == ["[figs] - [rot] = [result]"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["def top3(xs):\n    return sorted(xs)[-3:]", "SELECT a FROM t LIMIT 3", '{"count": 3}'],
+)
+def test_code_stays_whole(code):
+    assert abstracts(code, "Give the top 3.") == [code]
+    assert code in abstracts(f"Take the last of them:\n```\n{code}\n```", "Give the top 3.")[0]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)

@@ -1,6 +1,5 @@
 """What each page is given."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any, get_args
 
@@ -10,12 +9,11 @@ from rotmem.api.bodies import Id, Label
 from rotmem.api.caller import Caller, Keeper
 from rotmem.api.dashboard import charts, drawing, reference
 from rotmem.api.dashboard.rendering import render
-from rotmem.domain import Way
+from rotmem.domain import WayName
 from rotmem.memory.base import Memory
-from rotmem.memory.recall import Query, Search
 from rotmem.memory.show import show
 from rotmem.solving import stats
-from rotmem.store import namespaces, search, solves
+from rotmem.store import namespaces, search, solves, traces
 from rotmem.store.database import Row
 
 router = APIRouter(include_in_schema=False)
@@ -29,8 +27,8 @@ def overview(caller: Keeper, solve: Label | None = None) -> Response:
     memory, namespace = caller.app.memory, caller.namespace()
     with memory.database.read(namespace) as session:
         recent = solves.recent(session, RECENT)
-        chosen = [*solves.get(session, [solve or ""]), *recent]
-    shown = show(memory, namespace, chosen[0]["id"]) if chosen else None
+        chosen = [one.id for one in solves.get(session, [solve or ""])] + [r["id"] for r in recent]
+    shown = show(memory, namespace, chosen[0]) if chosen else None
     found, today = stats.overview(memory, namespace), datetime.now(UTC).date()
     return render(
         "overview",
@@ -40,7 +38,7 @@ def overview(caller: Keeper, solve: Label | None = None) -> Response:
         growth=charts.growth(found["days"], today),
         savings=charts.savings(found["days"], today),
         recent=recent,
-        ways=get_args(Way),
+        ways=get_args(WayName),
         solve=shown,
         walk=shown and _walk(memory, namespace, shown),
     )
@@ -83,8 +81,12 @@ def _walk(memory: Memory, namespace: str, found: Row) -> drawing.Drawing:
                 step | {"trace_id": found["id"], "via": "sequential" if at else "entry"}
                 for at, step in enumerate(steps)
             ]
-        elif found["way"] == "replay":  # it took no walk, so the nearest trace is drawn
-            recalled = Search(memory, session, Query(found["problem"])).recall("worked")
-            steps = [asdict(step) for step in recalled.steps]
+        elif found["way"] == "replay":  # it took no walk, so the solution behind it is drawn
+            ids = [found["wording_of"] or ""]
+            ids += [trace.id for trace in traces.of_solves(session, ids)]
+            steps = [
+                s | {"via": "sequential" if s["position"] else "entry"}
+                for s in search.steps_of(session, ids)
+            ]
         edges = search.edges_from(session, [step["id"] for step in steps if step["id"]])
     return drawing.draw(steps, edges)

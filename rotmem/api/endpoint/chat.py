@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from rotmem.api.bodies import Answer, Body, Text
-from rotmem.domain import Way
+from rotmem.api.bodies import Answer, Body, Label, Text
+from rotmem.domain import WayName
 from rotmem.errors import BadInput
 from rotmem.formats import clean
 
@@ -15,9 +15,10 @@ class Extras(Body):
     """The request's `rotmem` object. The model server never sees it."""
 
     answer: Answer | None = None
-    way: Way = "auto"
+    way: WayName = "auto"
     problem: Text | None = None
     replay: bool | None = None
+    context: Label | None = None
 
 
 class Turn(BaseModel):

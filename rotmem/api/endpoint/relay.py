@@ -11,13 +11,14 @@ from rotmem.api.streams import EventStream
 from rotmem.domain import Solve, Timing, Usage
 from rotmem.inference.wire import failure
 from rotmem.solving import records
-from rotmem.solving.question import Question
+from rotmem.solving.request import Request
 from rotmem.solving.solver import Solver
+from rotmem.solving.use import Use
 
 TAIL_BYTES = 16_384  # a stream ends with its finish reason and usage
 # The server's id becomes the solve's, for feedback, if it is long enough to be unique.
 _ID = re.compile(r"[A-Za-z0-9_-]{20,100}")
-_UNREAD = Question("(passed through)", origin="endpoint", store=False, private=True, bare=False)
+_UNREAD = Request("(passed through)", use=Use(keeps_text=False, is_private=True), origin="endpoint")
 
 
 class Relay(EventStream):
@@ -67,7 +68,11 @@ class Relay(EventStream):
             usage=usage,
             timing=Timing(total=time.monotonic() - self._began),
         )
-        return (await self._solver.record(self._namespace, _UNREAD, solve, self._reason)).recorded
+        return (
+            await self._solver.record(
+                self._namespace, _UNREAD, solve, records.Making(bypass=self._reason)
+            )
+        ).recorded
 
 
 def summary(payloads: Iterable[bytes]) -> tuple[str, str, Usage]:

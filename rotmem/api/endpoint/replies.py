@@ -11,7 +11,7 @@ from rotmem.domain import Delta, Solve
 from rotmem.errors import BadInput, PromptTooLong
 from rotmem.inference import Model
 from rotmem.inference.wire import usage_fields
-from rotmem.solving.solver import Event, Start
+from rotmem.solving.solver import Event, Start, last
 
 
 @contextmanager
@@ -25,8 +25,7 @@ def openai_statuses() -> Iterator[None]:
 
 
 async def whole(events: AsyncGenerator[Event, None]) -> dict[str, Any]:
-    async with aclosing(events):
-        [solve] = [one async for one in events if isinstance(one, Solve)]
+    solve = await last(events)
     message = {"role": "assistant", "content": solve.text} | _reasoning(solve.thinking)
     return _head(solve.id, solve.model, "chat.completion") | {
         "choices": [_choice(solve.finish, message=message)],

@@ -30,9 +30,7 @@ async def complete(caller: Anyone, request: Request) -> Response:
         namespace = caller.namespace(asked.rotmem.namespace)
         if reason := bypass.reason(asked):
             return Relay(solver, namespace, body, reason)
-        settings = caller.app.settings.endpoint
-        question = asking.question(asked, namespace, settings, caller.grant.solves_only)
-        events = asking.events(solver, namespace, question)
+        events = solver.stream(namespace, asking.request(asked, namespace, caller))
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
             return EventStream(replies.streamed(events, solver.model, with_usage))

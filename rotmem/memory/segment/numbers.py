@@ -2,20 +2,12 @@
 
 import re
 
+from rotmem.numerals import CARDINALS
+
 NUMBER = re.compile(
     r"\d{1,3}(?:(?:,|\{,\}|,\\!)\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
 )
-WORDS = {
-    word: str(value)
-    for value, word in enumerate(
-        re.findall(
-            r"\w+",
-            "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-            "sixteen seventeen eighteen nineteen twenty",
-        ),
-        start=2,
-    )
-} | {"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "seventy": "70", "eighty": "80"}
+WORDS = {word: str(value) for word, value in CARDINALS.items() if value > 1}
 WORD = re.compile(rf"\b(?:{'|'.join(WORDS)})\b", re.I | re.A)
 
 

@@ -5,6 +5,7 @@ import re
 from rotmem.memory.segment.numbers import numbers
 from rotmem.memory.segment.pieces import Piece, at_most, has_work
 from rotmem.memory.segment.spans import CODE, DISPLAY, INLINE
+from rotmem.structured import CODE_START
 
 MAX_STEPS = 8
 MAX_LINE_STEPS = 12
@@ -31,15 +32,10 @@ _ONLY_LABEL = re.compile(
     r"\W{0,4}",
     re.I,
 )
-_CODE_START = re.compile(
-    r"\s*(?:SELECT\b|WITH \w+ AS|(?:INSERT INTO|CREATE TABLE|DELETE FROM|UPDATE) "
-    r"|select .*\sfrom\s|"
-    r"def \w+\(|class \w+[:(]|import \w|from [\w.]+ import |function \w+\(|#include|fn \w+\(|func )"
-)
 
 
 def steps(text: str, answer: str | None) -> list[str]:
-    if _CODE_START.match(text[:500]):
+    if CODE_START.match(text[:500]):
         return [text]
     lines = [line for line in Piece.of(text).lines() if line.text.strip()]
     lines = [
@@ -70,7 +66,7 @@ def _without_checks(texts: list[str], wanted: set[str]) -> list[str]:
 def is_thin(texts: list[str]) -> bool:
     """Whether these steps state an answer without showing how it comes about."""
     text = " ".join(texts)
-    if "```" in text or _CODE_START.match(text[:500]):
+    if "```" in text or CODE_START.match(text[:500]):
         return False
     calculations = len(re.findall(r"[=≈≡]|\\(?:approx|equiv|implies)", text))
     return len(text) < {0: 400, 1: 60}.get(calculations, 0)

@@ -1,4 +1,4 @@
--- Joins the given traces' steps, both ways, to their nearest steps; gives the steps that gained.
+-- Joins the given traces' steps, both ways, to the nearest of their scope; gives those that gained.
 WITH near AS (
     SELECT s.id AS ours, n.id AS theirs, (1 - n.distance) / 2 AS weight
     FROM unnest(%(traces)s::text[]) AS given (trace_id)
@@ -7,8 +7,9 @@ WITH near AS (
         WHERE namespace = {ns} AND trace_id = given.trace_id OFFSET 0
     ) s
     CROSS JOIN LATERAL (
-        SELECT id, embedding <#> s.embedding AS distance FROM steps WHERE namespace = {ns}
-        ORDER BY embedding <#> s.embedding LIMIT %(degree)s + 1
+        SELECT id, embedding <#> s.embedding AS distance FROM steps
+        WHERE namespace = {ns} AND {visible}
+        ORDER BY (embedding <#> s.embedding) {exact} LIMIT %(degree)s + 1
     ) n
     WHERE n.id <> s.id AND (1 - n.distance) / 2 >= %(threshold)s
 ), added AS (

@@ -144,12 +144,12 @@ class Graph:
 
 
 def _nearest(session: Session, query: np.ndarray) -> str:
-    return search.nearest(session, query, CANDIDATES)[0]["id"]
+    return search.nearest(session, query, CANDIDATES, [""])[0].id
 
 
 def _entry(session: Session, query: np.ndarray, tags: Sequence[str] = ()) -> int:
-    entry = search.papers_entry(session, 0.8, tags=tags)
-    return search.walk(session, query, entry, search.Rule(1))[0]["id"]
+    entry = search.papers_entry(session, 0.8, [""], tags=tags)
+    return search.walk(session, query, entry, search.Rule(1), "text")[0].id
 
 
 def _noisy(rows: list[dict], rng: np.random.Generator) -> Iterator[tuple[dict, HalfVector]]:

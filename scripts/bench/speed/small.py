@@ -34,8 +34,8 @@ def against_the_baseline(daemon: Daemon, client: Client, train: Path, workload: 
         report("ingest", steps=len(steps), rotmem_s=ours, baseline_s=theirs, ratio=theirs / ours)
 
         def in_postgres(query: np.ndarray) -> None:
-            entry = search.papers_entry(session, 0.8)
-            search.walk(session, query, entry, search.Rule(MAX_STEPS, MIN_REWARD))
+            entry = search.papers_entry(session, 0.8, [""])
+            search.walk(session, query, entry, search.Rule(MAX_STEPS, MIN_REWARD), "abstract")
 
         queries, others = baseline.embed(workload.questions), baseline.embed(workload.warm_up)
         rivals = {"baseline": baseline.recall, "numpy": baseline.recall_by_numpy}

@@ -26,6 +26,7 @@ _SMALL = _numbered(
     0,
 )
 _TENS = _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+CARDINALS = _SMALL | _TENS
 _ORDINALS = _numbered(
     """third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
     fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""",
@@ -76,6 +77,14 @@ def quantity_at(pieces: Sequence[str], start: int) -> tuple[Quantity, int] | Non
     if following in ("st", "nd", "rd", "th"):
         return Quantity(value, "ordinal"), end + 1
     return Quantity(value, form), end
+
+
+def spelled(text: str) -> tuple[Fraction, str] | None:
+    """The whole number that a text starts with in words, and the rest of the text."""
+    pieces = list(re.finditer(r"[a-z]+|\S", text[:200].lower()))
+    words = [HYPHEN if piece[0] == "-" else piece[0] for piece in pieces]
+    found = _cardinal(words, 0) if words and words[0] in CARDINALS else None
+    return found and (found[0], text[pieces[found[1] - 1].end() :])
 
 
 def _at(pieces: Sequence[str], index: int) -> str:
@@ -160,8 +169,10 @@ def decimal(text: str) -> Fraction | None:
 
 _DRESSING = re.compile(r"\\(?:boxed|text|mathrm|[,!; ()])|\\(?=[$%])|[$€£¥₹{}]")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{([0-9]+)\}\{([0-9]+)\}")
-_ANSWER = re.compile(rf"(-?)({DIGITS})(?:/([0-9]+))? ?%?((?: [a-z]{{2,}}){{0,3}})\.?")
-_SCALING = re.compile(r"\b(?:hundred|thousand|[a-z]+illion|dozen|pi|squared|cubed|am|pm)")
+_ANSWER = re.compile(rf"(-?)({DIGITS})(?:/([0-9]+))? ?%?((?:[ /][a-z°]+[²³]?){{0,4}})\.?")
+_SCALING = re.compile(
+    r"\b(?:hundred|thousand|[a-z]+illion|dozen|pi|squared|cubed|am|pm|[a-fi-kn-rt-z]\b)"
+)
 
 
 def answer_value(answer: str) -> Fraction | None:

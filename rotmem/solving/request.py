@@ -6,12 +6,13 @@ from typing import Literal
 from rotmem.domain import MAX_PROBLEM_CHARS, Message, Sampling
 from rotmem.errors import BadInput, TooLarge
 from rotmem.memory.recall import Query
+from rotmem.solving.use import Use
 
 Origin = Literal["api", "endpoint", "calibration", "trial"]
 
 
 @dataclass(frozen=True)
-class Question:
+class Request:
     problem: str
     way: str = "auto"
     answer: str | None = None
@@ -20,18 +21,14 @@ class Question:
     sampling: Sampling = field(default_factory=Sampling)
     messages: tuple[Message, ...] = ()
     """The conversation that holds the problem, when there is more to it than the problem."""
+    use: Use = field(default_factory=Use)
     origin: Origin = "api"
     """A trial leaves no record. A calibration leaves only its score."""
-    store: bool = True
-    """False keeps no text."""
-    private: bool = False
-    bare: bool = True
-    """Whether the answer is that of the problem alone, so that it may be evidence about it."""
-    replay: bool = True
-    teaches: bool = True
-    """False for a key that only solves: neither the checker nor agreement verifies its solves."""
     control: bool = True
-    crossing: bool = True
+    samples: int = 3
+    """For a way that votes."""
+    draft: str | None = None
+    """In a calibration: how sure this problem's draft was."""
 
     def __post_init__(self) -> None:
         if not self.problem.strip():
@@ -48,8 +45,31 @@ class Question:
 
     @property
     def query(self) -> Query:
-        return Query(self.problem, self.type, self.tags, self.is_test, self.crossing)
+        use = self.use
+        sources = use.guides, use.examples, use.replays
+        return Query(self.problem, self.type, self.tags, self.is_test, *sources)
 
     @property
     def conversation(self) -> tuple[Message, ...]:
         return self.messages or (Message("user", self.problem),)
+
+    @property
+    def instructions(self) -> str:
+        return "\n\n".join(m.content for m in self.messages if m.role == "system")
+
+    @property
+    def thinks(self) -> bool | None:
+        """The caller's own switch for thinking, if it set one."""
+        options = self.sampling.options
+        switches = options.get("chat_template_kwargs")
+        if isinstance(switches, dict) and isinstance(switches.get("enable_thinking"), bool):
+            return bool(switches["enable_thinking"])
+        if effort := options.get("reasoning_effort"):
+            return bool(effort != "none")
+        words = f"{self.instructions} {self.conversation[-1].content[-20:]}".split()
+        return False if "/no_think" in words else True if "/think" in words else None
+
+
+def under(context: str | None, problem: str) -> tuple[Message, ...]:
+    """The conversation of a problem with a system prompt."""
+    return (Message("system", context), Message("user", problem)) if context else ()

@@ -1,0 +1,55 @@
+"""Which neighbours are likeliest to share a problem's method. Pure."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rotmem.memory import closeness
+from rotmem.store.rows import Neighbour
+
+TERMS_SHARE = 0.7
+SPREAD = 0.07  # a neighbour that scores this much less has a third of a vote
+RECORD_WEIGHT = 0.05  # of a trace's credits against its debits
+WORDED = 16  # the nearest by embedding, whose wording is compared
+
+
+class Ranked(NamedTuple):
+    trace: Neighbour
+    wording: float
+    """How alike the two are as written, from 0 to 1."""
+    fit: float
+    """How alike they are in what predicts the method."""
+
+
+def rank(problem: str, near: Sequence[Neighbour], terms: Mapping[str, float]) -> list[Ranked]:
+    """Best first. `terms` has the scores of the index of methods."""
+    ranked = []
+    for at, row in enumerate(near):
+        worded = at < WORDED or terms.get(row.id, 0) > 0.5
+        wording = closeness.score(problem, row.problem, row.cosine) if worded else 0
+        fit = wording
+        if row.id in terms:
+            fit = TERMS_SHARE * terms[row.id] + (1 - TERMS_SHARE) * min(1.0, row.cosine)
+        ranked.append(Ranked(row, wording, fit))
+    return sorted(
+        ranked,
+        key=lambda one: (
+            one.trace.problem == problem,
+            one.fit + RECORD_WEIGHT * one.trace.standing,
+        ),
+        reverse=True,
+    )
+
+
+def by_method(ranked: Sequence[Ranked], count: int, close: float) -> list[Ranked]:
+    """The best of each of the likeliest methods. One that is worded alike comes first."""
+    votes: Counter[str] = Counter()
+    best: dict[str, Ranked] = {}
+    for one in ranked:
+        method = one.trace.method or one.trace.id
+        votes[method] += math.exp((one.fit - ranked[0].fit) / SPREAD)  # type: ignore[assignment]
+        best.setdefault(method, one)
+    chosen = [best[method] for method, _ in votes.most_common(count)]
+    lead = [one for one in ranked[:1] if one.wording >= close]
+    return list({one.trace.id: one for one in (*lead, *chosen, *ranked)}.values())[:count]

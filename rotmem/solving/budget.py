@@ -1,0 +1,56 @@
+"""Model calls for learning. They run only while the model is idle, within the day's tokens."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from rotmem.domain import Usage
+from rotmem.solving.calls import Calls
+from rotmem.solving.solver import Solver
+from rotmem.store import solves
+
+GLANCE_SECONDS = 0.05
+CHARS_PER_TOKEN = 4
+T = TypeVar("T")
+
+
+class NotNow(Exception):
+    """A live request needs the model, or the day's budget is spent. The work stays queued."""
+
+
+async def spend(
+    solver: Solver,
+    namespace: str,
+    prompt: str,
+    work: Callable[[Calls, int], Coroutine[Any, Any, T]],
+) -> T:
+    """`work` is told how many tokens it may write. `prompt` is about what the model will read."""
+    memory = solver.memory
+
+    def account(usage: Usage | None = None) -> int:
+        with memory.database.write(namespace) as session:
+            if usage:
+                solves.spend(session, usage.input_tokens, usage.output_tokens)
+            return memory.settings.learning.daily_tokens - solves.spent_today(session)
+
+    prompt_tokens = len(prompt) // CHARS_PER_TOKEN
+    left = await asyncio.to_thread(account) - prompt_tokens
+    if left <= 0 or solver.live:
+        raise NotNow
+    pieces: list[object] = []
+    calls = Calls(solver.model, pieces.append)
+    task = asyncio.create_task(work(calls, left))
+    try:
+        while not (await asyncio.wait([task], timeout=GLANCE_SECONDS))[0]:
+            if solver.live:
+                raise NotNow
+        result = task.result()
+    finally:
+        usage = sum((call.finish.usage for call in calls.made), Usage())
+        if task.cancel() or not usage.output_tokens:  # a call cut short is paid for, and tells none
+            usage = Usage(max(usage.input_tokens, prompt_tokens * bool(pieces)), len(pieces))
+        if usage.output_tokens:
+            await asyncio.to_thread(account, usage)
+    if usage.output_tokens >= left:
+        raise NotNow
+    return result

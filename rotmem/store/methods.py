@@ -1,0 +1,77 @@
+"""The method of each trace."""
+
+from collections.abc import Sequence
+
+from psycopg.types.json import Jsonb
+
+from rotmem.store.database import Row, Session
+from rotmem.store.rows import Json
+
+
+def save(session: Session, rows: Sequence[tuple[str, str | None, Json | None]]) -> None:
+    """Each is a trace's id, a key and a body. A changed row gets a new id, as a new one does."""
+    session.run(
+        """INSERT INTO methods (namespace, trace_id, scope, key, body)
+        SELECT {ns}, t.id, t.scope, given->>1, nullif(given->2, 'null')
+        FROM jsonb_array_elements(%(rows)s) given
+        JOIN traces t ON t.namespace = {ns} AND t.id = given->>0
+        ON CONFLICT (namespace, trace_id)
+        DO UPDATE SET id = DEFAULT, key = excluded.key, body = excluded.body""",
+        rows=Jsonb(list(rows)),
+    )
+
+
+def of_traces(session: Session, ids: Sequence[str]) -> dict[str, Json]:
+    rows = session.all(
+        """SELECT trace_id, body FROM methods
+        WHERE namespace = {ns} AND trace_id = ANY (%(ids)s) AND key IS NOT NULL""",
+        ids=list(ids),
+    )
+    return {row["trace_id"]: row["body"] for row in rows}
+
+
+def sharing(session: Session, key: str, count: int) -> list[str]:
+    sql = "SELECT trace_id FROM methods WHERE namespace = {ns} AND key = %(key)s LIMIT %(count)s"
+    return session.column(sql, key=key, count=count)
+
+
+def latest(session: Session, scopes: Sequence[str]) -> dict[str, int]:
+    """For each scope that has methods, a number that grows when one is added or changed."""
+    rows = session.all(
+        """SELECT given.scope, (
+            SELECT id FROM methods WHERE namespace = {ns} AND scope = given.scope
+            ORDER BY id DESC LIMIT 1
+        ) FROM unnest(%(scopes)s::text[]) AS given (scope)""",
+        scopes=list(scopes),
+    )
+    return {row["scope"]: row["id"] for row in rows if row["id"]}
+
+
+def entries(session: Session, scope: str, count: int) -> list[tuple[str, str, list[list[str]]]]:
+    """The latest active traces that have a method: id, problem, and the values copied from it."""
+    rows = session.all(
+        """SELECT t.id, t.problem, m.body->'copied' AS copied
+        FROM methods m JOIN traces t ON t.namespace = {ns} AND t.id = m.trace_id
+        WHERE m.namespace = {ns} AND m.scope = %(scope)s AND m.key IS NOT NULL
+          AND t.state = 'active'
+        ORDER BY m.id DESC LIMIT %(count)s""",
+        scope=scope,
+        count=count,
+    )
+    return [(row["id"], row["problem"], row["copied"]) for row in rows]
+
+
+def recurrence(session: Session) -> Row:
+    """A method recurs if another problem has it. Samples of one problem count once."""
+    return session.all(
+        """SELECT count(*) AS methods, coalesce(sum(problems), 0)::int AS with_method,
+                  coalesce(sum(problems) FILTER (WHERE problems > 1), 0)::int AS by_method
+        FROM (SELECT count(DISTINCT t.problem_key) AS problems
+              FROM methods m JOIN traces t ON t.namespace = {ns} AND t.id = m.trace_id
+              WHERE m.namespace = {ns} AND m.key IS NOT NULL GROUP BY m.key) each_method"""
+    )[0]
+
+
+def note_compiled(session: Session, id: str, draft: str) -> None:
+    sql = "UPDATE traces SET compiled = %(draft)s WHERE namespace = {ns} AND id = %(id)s"
+    session.run(sql, id=id, draft=draft)

@@ -5,6 +5,7 @@ import logging
 import re
 import warnings
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import sqlglot
@@ -101,6 +102,12 @@ def canonical(text: str) -> exp.Expr:
     return tree
 
 
+@lru_cache(maxsize=1024)
+def _parses(text: str) -> bool:
+    """One row's query is looked at many times on its way in."""
+    return query(text) is not None
+
+
 def _json(reply: str) -> Block | None:
     if found := _OBJECT.search(reply):
         start = found.end() - len(found[0].lstrip())
@@ -118,7 +125,7 @@ def _sql(reply: str) -> Block | None:
     found = _QUERY.search(reply)
     text = found[0].strip() if found else ""
     # "Select option B" is a query to a parser.
-    if not (found and re.match(r"(?s)[A-Z]{4}|.*\b(?i:from)\b", text) and query(text)):
+    if not (found and re.match(r"(?s)[A-Z]{4}|.*\b(?i:from)\b", text) and _parses(text)):
         return None
     start = reply.index(text, found.start())
     return Block("sql", text, start, start + len(text))

@@ -16,4 +16,7 @@ class Memory:
     embedder: Embedder
     """Replaced by `reembed`, so an operation reads it once."""
     grader: Grader
-    indexes: Indexes = field(default_factory=Indexes)
+    indexes: Indexes = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.indexes = Indexes(self.database)

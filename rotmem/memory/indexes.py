@@ -4,28 +4,33 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
+from rotmem.errors import DatabaseDown
 from rotmem.methods import Entry, Index
 from rotmem.store import methods
-from rotmem.store.database import Session
+from rotmem.store.database import Database, Session
 
 MAX_ENTRIES = 10_000  # the latest of a scope; older traces are found by their embeddings
 MAX_HELD = 60_000
+QUICK_ENTRIES = 200  # so few are indexed again while a request waits
 CHECK_SECONDS = 1
 REBUILD_SHARE = 0.05  # of the time, at most, so that steady learning does not slow recall
 
 
 @dataclass
 class _Held:
-    index: Index | None
-    size: int
-    version: int
-    due: float
+    index: Index | None = None
+    size: int = 1
+    version: int = 0
+    due: float = 0
+    building: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Indexes:
-    def __init__(self) -> None:
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._held: OrderedDict[tuple[str, str], _Held] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -38,26 +43,40 @@ class Indexes:
             for key in [key for key in self._held if key[0] == namespace]:
                 del self._held[key]
 
-    def expire(self, namespace: str) -> None:
+    def note_change(self, namespace: str) -> None:
         with self._lock:
-            for key, held in self._held.items():
-                held.due *= key[0] != namespace
+            for (held_for, _), held in self._held.items():
+                if held_for == namespace and held.size <= QUICK_ENTRIES:
+                    held.due = 0
 
     def _current(self, session: Session, scope: str) -> Index | None:
-        key, now = (session.namespace, scope), time.monotonic()
+        key = session.namespace, scope
         with self._lock:
-            held = self._held.setdefault(key, _Held(None, 1, 0, 0))
+            held = self._held.setdefault(key, _Held())
             self._held.move_to_end(key)
-            if now < held.due and (held.index or not held.version):
-                return held.index
-            held.due = now + CHECK_SECONDS  # meanwhile, others use what is there
-        version = methods.latest(session, [scope]).get(scope, 0)
-        if version != held.version or (version and not held.index):
+        if time.monotonic() < held.due:
+            return held.index
+        if held.size <= QUICK_ENTRIES:
+            with held.building:
+                self._build(session, scope, held)
+        elif held.building.acquire(blocking=False):
+            threading.Thread(target=self._build_aside, args=(*key, held), daemon=True).start()
+        return held.index
+
+    def _build_aside(self, namespace: str, scope: str, held: _Held) -> None:
+        try:
+            with suppress(DatabaseDown), self._database.read(namespace) as session:
+                self._build(session, scope, held)
+        finally:
+            held.building.release()
+
+    def _build(self, session: Session, scope: str, held: _Held) -> None:
+        began = time.monotonic()
+        if (version := methods.latest(session, scope)) != held.version:
             entries = [Entry(*row) for row in methods.entries(session, scope, MAX_ENTRIES)]
             held.index, held.size, held.version = Index(entries), len(entries) + 1, version
-            held.due = now + max(CHECK_SECONDS, (time.monotonic() - now) / REBUILD_SHARE)
+        held.due = began + max(CHECK_SECONDS, (time.monotonic() - began) / REBUILD_SHARE)
         with self._lock:
             excess = sum(one.size for one in self._held.values()) - MAX_HELD
             while excess > 0:
                 excess -= self._held.popitem(last=False)[1].size
-        return held.index

@@ -27,7 +27,7 @@ def take(memory: Memory, namespace: str, ids: Sequence[str]) -> dict[str, int]:
         )
         work.add(session, "compile", [t.id for t in rows if not found[t.id] and can_compile(t)])
         work.add(session, "calibrate", sorted({trace.scope for trace in rows if found[trace.id]}))
-    memory.indexes.expire(namespace)
+    memory.indexes.note_change(namespace)
     return {"methods": sum(map(bool, found.values()))}
 
 

@@ -1,7 +1,7 @@
 """Which neighbours are likeliest to share a problem's method. Pure."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from rotmem.store.rows import Neighbour
 
 TERMS_SHARE = 0.7
 SPREAD = 0.07  # a neighbour that scores this much less has a third of a vote
+LEAST_VOTE = 0.02  # of all; a method with less gives its place to a second trace of a likelier one
 RECORD_WEIGHT = 0.05  # of a trace's credits against its debits
 WORDED = 16  # the nearest by embedding, whose wording is compared
 
@@ -44,12 +45,13 @@ def rank(problem: str, near: Sequence[Neighbour], terms: Mapping[str, float]) ->
 
 def by_method(ranked: Sequence[Ranked], count: int, close: float) -> list[Ranked]:
     """The best of each of the likeliest methods. One that is worded alike comes first."""
-    votes: Counter[str] = Counter()
+    votes: defaultdict[str, float] = defaultdict(float)
     best: dict[str, Ranked] = {}
     for one in ranked:
         method = one.trace.method or one.trace.id
-        votes[method] += math.exp((one.fit - ranked[0].fit) / SPREAD)  # type: ignore[assignment]
+        votes[method] += math.exp((one.fit - ranked[0].fit) / SPREAD)
         best.setdefault(method, one)
-    chosen = [best[method] for method, _ in votes.most_common(count)]
+    likeliest = sorted(votes, key=votes.__getitem__, reverse=True)[:count]
+    chosen = [best[one] for one in likeliest if votes[one] >= LEAST_VOTE * sum(votes.values())]
     lead = [one for one in ranked[:1] if one.wording >= close]
     return list({one.trace.id: one for one in (*lead, *chosen, *ranked)}.values())[:count]

@@ -16,7 +16,7 @@ from rotmem.store.database import Session
 from rotmem.store.rows import Neighbour
 
 CANDIDATES = 16
-PROPOSED = 24  # by each scope's index of methods
+PROPOSED = 10  # methods, by each scope's index
 SHOWN = 5
 NEAR = 20  # neighbours, whose methods a draft may have
 WHOLE_TRACE = search.Rule(max_steps=10_000, crossing=False)
@@ -79,8 +79,13 @@ class Search:
         return "related" if best == "absent" and self.can_draft else best
 
     @property
+    def fit(self) -> float:
+        """Of the best example that a draft could have."""
+        return self._with_methods[0].fit if self._with_methods else 0
+
+    @property
     def can_draft(self) -> bool:
-        return any(one.fit >= self._settings.draft for one in self._with_methods[:1])
+        return self.fit >= self._settings.draft
 
     @property
     def room(self) -> int:
@@ -158,7 +163,7 @@ class Search:
         scored = [
             i.scores(self.query.problem) for i in self.memory.indexes.of(self.session, self._scopes)
         ]
-        named = [id for one in scored for id in one.best(PROPOSED)]
+        named = [id for one in scored for id in one.best(CANDIDATES, PROPOSED)]
         within = None if self.query.guides is None else self._scopes
         rows = search.nearest(self.session, self._vector, count, within, named)
         rows = [row for row in rows if row.id not in self._excluded]

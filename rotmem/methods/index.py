@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from rotmem.methods.focus import focus
 
+SEARCHED = 100
 MAX_WORDS = 200
 NEIGHBOUR_WEIGHT = 0.3  # of the word before or after, against the word itself
 RUN_WEIGHT = 0.4  # a word never seen tends to continue the value before it
@@ -30,6 +31,7 @@ Cue = str | tuple[str, str]
 
 class Entry(NamedTuple):
     id: str
+    method: str
     problem: str
     copied: Sequence[Sequence[str]]
     """Values, each with its place."""
@@ -46,13 +48,18 @@ class Scores:
     """Of every entry against one problem, from 0 to 1."""
 
     ids: Sequence[str]
+    methods: Sequence[str]
     rows: dict[str, int]
     values: NDArray[np.float32]
 
-    def best(self, count: int) -> list[str]:
-        if len(self.ids) <= count:
-            return list(self.ids)
-        return [self.ids[row] for row in np.argpartition(-self.values, count)[:count]]
+    def best(self, count: int, methods: int) -> list[str]:
+        """The best entries, and the best of each of the first few methods."""
+        size = min(len(self.ids), SEARCHED)
+        top = np.argpartition(-self.values, size - 1)[:size] if size else np.array([], np.intp)
+        rows = top[np.argsort(-self.values[top])].tolist()
+        firsts = {self.methods[row]: row for row in reversed(rows)}
+        leaders = sorted(firsts.values(), key=rows.index)[:methods]
+        return [self.ids[row] for row in dict.fromkeys([*rows[:count], *leaders])]
 
     def of(self, ids: Collection[str]) -> dict[str, float]:
         return {id: float(self.values[self.rows[id]]) for id in ids if id in self.rows}
@@ -61,6 +68,7 @@ class Scores:
 class Index:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._ids = [entry.id for entry in entries]
+        self._methods = [entry.method for entry in entries]
         self._rows = {id: row for row, id in enumerate(self._ids)}
         tagged = [_tagged(entry) for entry in entries]
         self._cues: dict[Cue, Counter[str]] = defaultdict(Counter)
@@ -87,7 +95,7 @@ class Index:
         for term, weight in self._weighed(_terms(words, self._guess(words))).items():
             if postings := self._postings.get(term):
                 total[postings.rows] += weight * postings.weights
-        return Scores(self._ids, self._rows, total)
+        return Scores(self._ids, self._methods, self._rows, total)
 
     def _weighed(self, bag: Counter[str]) -> dict[str, float]:
         """Of length 1. The set of places has a share of its own, however long the problem is."""

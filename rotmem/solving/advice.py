@@ -96,7 +96,8 @@ class Adviser:
         if "adapt" in declined:
             way = policy.fallback(way, others, self._drafts(search.session, model.name))
         elif drafts and way != "replay" and search.can_draft:
-            way = "adapt"
+            evidence = self._drafts(search.session, model.name)
+            way = "adapt" if policy.is_worth_drafting(situation, search.fit, evidence) else way
         if chance:
             controls = self._remembered(
                 (search.session.namespace, model.name, situation, "controls"),

@@ -20,6 +20,9 @@ FALLBACKS = ("direct", "worked", "guided", "guided-ti", "plain")
 MIN_TO_ACCEPT = 4
 MIN_TO_FALL_BACK = 8
 TRUSTED = 0.8
+NEAR = 0.45  # a problem that fits memory less is drafted only where drafts have proved to pay
+MIN_TO_JUDGE = 12
+PAYS, WASTED = 0.3, 0.1  # shares of drafts that are shown and right
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,15 @@ def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     judged.setdefault(usual, thought)
     best = max(map(_share, judged.values()))
     return min((way for way in judged if _share(judged[way]) >= best), key=lambda w: judged[w].cost)
+
+
+def is_worth_drafting(situation: str, fit: float, drafts: Drafts) -> bool:
+    made = {tier: tallies.get("adapt", Tally()) for tier, tallies in drafts.items()}
+    count = sum(tally.count for tally in made.values())
+    if situation == "close" or count < MIN_TO_JUDGE:
+        return situation == "close" or fit >= NEAR
+    useful = sum(made[tier].hits for tier in accepted(drafts) if tier in made) / count
+    return useful >= (WASTED if fit >= NEAR else PAYS)
 
 
 def is_trusted(drafts: Drafts) -> bool:

@@ -35,22 +35,18 @@ def sharing(session: Session, key: str, count: int) -> list[str]:
     return session.column(sql, key=key, count=count)
 
 
-def latest(session: Session, scopes: Sequence[str]) -> dict[str, int]:
-    """For each scope that has methods, a number that grows when one is added or changed."""
-    rows = session.all(
-        """SELECT given.scope, (
-            SELECT id FROM methods WHERE namespace = {ns} AND scope = given.scope
-            ORDER BY id DESC LIMIT 1
-        ) FROM unnest(%(scopes)s::text[]) AS given (scope)""",
-        scopes=list(scopes),
-    )
-    return {row["scope"]: row["id"] for row in rows if row["id"]}
+def latest(session: Session, scope: str) -> int:
+    """A number that grows when one of a scope's methods is added or changed."""
+    sql = "SELECT id FROM methods WHERE namespace = {ns} AND scope = %(scope)s ORDER BY id DESC LIMIT 1"
+    return int(session.value(sql, scope=scope) or 0)
 
 
-def entries(session: Session, scope: str, count: int) -> list[tuple[str, str, list[list[str]]]]:
-    """The latest active traces that have a method: id, problem, and the values copied from it."""
+def entries(
+    session: Session, scope: str, count: int
+) -> list[tuple[str, str, str, list[list[str]]]]:
+    """The latest active traces that have a method: id, key, problem and copied values."""
     rows = session.all(
-        """SELECT t.id, t.problem, m.body->'copied' AS copied
+        """SELECT t.id, m.key, t.problem, m.body->'copied' AS copied
         FROM methods m JOIN traces t ON t.namespace = {ns} AND t.id = m.trace_id
         WHERE m.namespace = {ns} AND m.scope = %(scope)s AND m.key IS NOT NULL
           AND t.state = 'active'
@@ -58,7 +54,7 @@ def entries(session: Session, scope: str, count: int) -> list[tuple[str, str, li
         scope=scope,
         count=count,
     )
-    return [(row["id"], row["problem"], row["copied"]) for row in rows]
+    return [(row["id"], row["key"], row["problem"], row["copied"]) for row in rows]
 
 
 def recurrence(session: Session) -> Row:

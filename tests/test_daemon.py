@@ -104,7 +104,7 @@ def test_every_key_begins_with_the_namespace(database_url):
             WHERE contype IN ('p', 'u', 'f') AND connamespace = 'public'::regnamespace
               AND attname <> 'namespace'"""
         )
-        assert {name for (name,) in others} == {"alembic_version", "embedder"}
+        assert {name for (name,) in others} == {"alembic_version", "derivation", "embedder"}
 
 
 def test_reembed_survives_a_kill_and_another_embedder_is_refused(make_daemon):

@@ -54,7 +54,7 @@ def page(context, daemon, client):
 
 def attempt(page, problem, way="auto"):
     page.get_by_label("Problem", exact=True).fill(problem)
-    page.get_by_label("WayName", exact=True).select_option(way)
+    page.get_by_label("Way", exact=True).select_option(way)
     page.get_by_role("button", name="Solve").click()
 
 

@@ -51,7 +51,8 @@ _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|never|nicht|pas|instead of|rather than)|n't)(?: [a-z]+){0,2}[\s*$\\(]*$", re.I
 )
 _BOUND_BEFORE = re.compile(
-    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|up to|between(?: \S+ and)?|is (?:over|under))"
+    r"(?:\b(?:(?:more|less|fewer|greater) than|at (?:least|most)|up to"
+    r"|between(?: \S+ and)?|is (?:over|under))"
     r"|[<>≤≥])[\s*$\\(]*$",
     re.I,
 )

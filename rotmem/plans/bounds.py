@@ -76,7 +76,7 @@ def _unexplained(instance: Instance, run: Values) -> set[Fraction]:
     near = {round(value, 2) for value in known} | {round(100 * v, 2) for v in known if v % 1}
     # Arithmetic is full of these, but in a sentence of its own "1 g" is a limit like any other.
     alone = {e for line in instance.lines if "=" not in line for e in expressions(line)}
-    near |= {0, 1, 100} - alone
+    near |= {*map(Fraction, (0, 1, 100))} - alone
     return {part for part in found if isinstance(part, Fraction) and round(part, 2) not in near}
 
 

@@ -1,4 +1,4 @@
-"""Model calls for learning. They run only while the model is idle, within the day's tokens."""
+"""Model calls for learning. They keep within the day's tokens, and give way to live requests."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -23,6 +23,7 @@ async def spend(
     namespace: str,
     prompt: str,
     work: Callable[[Calls, int], Coroutine[Any, Any, T]],
+    gives_way: bool = True,
 ) -> T:
     """`work` is told how many tokens it may write. `prompt` is about what the model will read."""
     memory = solver.memory
@@ -35,14 +36,14 @@ async def spend(
 
     prompt_tokens = len(prompt) // CHARS_PER_TOKEN
     left = await asyncio.to_thread(account) - prompt_tokens
-    if left <= 0 or solver.live:
+    if left <= 0 or (gives_way and solver.live):
         raise NotNow
     pieces: list[object] = []
     calls = Calls(solver.model, pieces.append)
     task = asyncio.create_task(work(calls, left))
     try:
         while not (await asyncio.wait([task], timeout=GLANCE_SECONDS))[0]:
-            if solver.live:
+            if gives_way and solver.live:
                 raise NotNow
         result = task.result()
     finally:

@@ -89,10 +89,11 @@ async def _trial(
 
     if found := await asyncio.to_thread(known):
         return found
+    # Under steady traffic it would be begun and paid for over and over, so where the model takes
+    # several requests at once it does not give way.
+    run, alone = partial(_run, solver, namespace, request, id), model.kind == "transformers"
     try:
-        solve = await budget.spend(
-            solver, namespace, trace.problem, partial(_run, solver, namespace, request, id)
-        )
+        solve = await budget.spend(solver, namespace, trace.problem, run, gives_way=alone)
     except PromptTooLong:
         return None
     return solve.situation or "", solve.draft

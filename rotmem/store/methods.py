@@ -37,7 +37,8 @@ def sharing(session: Session, key: str, count: int) -> list[str]:
 
 def latest(session: Session, scope: str) -> int:
     """A number that grows when one of a scope's methods is added or changed."""
-    sql = "SELECT id FROM methods WHERE namespace = {ns} AND scope = %(scope)s ORDER BY id DESC LIMIT 1"
+    sql = """SELECT id FROM methods WHERE namespace = {ns} AND scope = %(scope)s
+        ORDER BY id DESC LIMIT 1"""
     return int(session.value(sql, scope=scope) or 0)
 
 

@@ -21,7 +21,8 @@ BREACHES = {
         SELECT count(*) FROM traces t WHERE evidence = 'strong' AND solve_id IS NULL
         AND NOT EXISTS (SELECT FROM answers WHERE trace_id = t.id)""",
     "strong verdicts with no answer kept": """
-        SELECT count(*) FROM solves s WHERE strong
+        SELECT count(*) FROM solves s WHERE strong AND origin <> 'calibration'
+        AND NOT (way = 'replay' AND verdict = 'right')
         AND NOT EXISTS (SELECT FROM answers WHERE solve_id = s.id)""",
     "sizes that differ from the real counts": """
         SELECT count(*) FROM sizes WHERE count <> CASE name
@@ -35,7 +36,8 @@ BREACHES = {
         WHERE verdict <> 'right'""",
     "traces not credited exactly once for each solve they guided": """
         SELECT count(*) FROM traces t LEFT JOIN (
-            SELECT unnest(guides) AS id, verdict FROM solves WHERE strong AND way <> 'replay'
+            SELECT unnest(guides) AS id, verdict FROM solves
+            WHERE strong AND way NOT IN ('replay', 'adapt')
         ) s USING (id) GROUP BY t.namespace, t.id
         HAVING credits <> count(*) FILTER (WHERE verdict = 'right')
             OR debits <> count(*) FILTER (WHERE verdict = 'wrong')""",
@@ -53,7 +55,8 @@ def audit(connection: Connection, traffic: Traffic) -> dict[str, int]:
             SELECT trace_id, array_agg(text ORDER BY position) AS texts FROM steps GROUP BY 1
         ) s ON s.trace_id = t.id"""
     ).fetchall()
-    solves = {row["id"]: row for row in cursor.execute("SELECT * FROM solves")}
+    asked = cursor.execute("SELECT * FROM solves WHERE origin <> 'calibration'")
+    solves = {row["id"]: row for row in asked}
     stored = Counter(trace["problem"] for trace in traces if not trace["solve_id"])
     copies = [
         ({stored[row["problem"]] for row in batch["rows"]}, batch["acknowledged"])

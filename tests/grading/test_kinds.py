@@ -1,5 +1,8 @@
 """Answers of each kind, as replies really state them. All are model-written."""
 
+# Long lines keep each case whole.
+# ruff: noqa: E501
+
 import pytest
 
 # fmt: off

@@ -30,15 +30,25 @@ def taught(problem, solution, answer="{3}"):
     [
         (
             "{0} buys {1} pens at ${2} each. What is the cost?",
-            "Good question, {0}! Equal groups mean multiplying.\n{1} × ${2} = ${3}.00\nSo it is **${3}**.",
+            "Good question, {0}! We multiply.\n{1} × ${2} = ${3}.00\nSo it is **${3}**.",
             "{3}",
             "Quinn",
         ),
-        ("{0} fährt {1} Stunden mit {2} km/h. Wie weit ist das?", "{0} fährt {1} * {2} = {3} km.\nDie Antwort ist {3} km.", "{3} km", "Dirk"),
-        ("{0} has {1} crates of {2} kg. What is the load?", "LOAD={3};UNIT=kg\n#### {3}", "{3}", "Quinn"),
+        (
+            "{0} fährt {1} Stunden mit {2} km/h. Wie weit ist das?",
+            "{0} fährt {1} * {2} = {3} km.\nDie Antwort ist {3} km.",
+            "{3} km",
+            "Dirk",
+        ),
+        (
+            "{0} has {1} crates of {2} kg. What is the load?",
+            "LOAD={3};UNIT=kg\n#### {3}",
+            "{3}",
+            "Quinn",
+        ),
     ],
     ids=["a tutor", "German", "a required format"],
-)  # fmt: skip
+)
 def test_the_form_survives(problem, solution, answer, name):
     found = replay(taught(problem, solution, answer), problem.format(name, 6, 13))
     assert (found.text, found.answer) == (

@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole. That release wrote both files here, from the same memory."""
+"""What release 0.1.0 stored opens whole. It wrote both files here, from one memory."""
 
 import gzip
 import json

@@ -32,7 +32,7 @@ def teach(daemon, client, model, how, rows):
 
 
 def ask(daemon, client, model, how, row):
-    """The way, the answer, the reply and the prompts. For a stranger the model repeats its prompt."""
+    """The way, the answer, the reply and the prompts. To a stranger, the model echoes."""
     model.requests.clear()
     model.reply = prompt_text if how == "endpoint" and not row.get("user") else UNHELPFUL
     if how == "endpoint":

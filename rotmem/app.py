@@ -59,7 +59,9 @@ async def open_app(settings: Settings, home: Home, reembed: bool = False) -> Asy
         stack.push_async_callback(model.close)
         await model.start()
         key = settings.server.api_key or await asyncio.to_thread(home.own_key)
-        yield App(settings, home, key, memory, Solver(memory, model))
+        solver = Solver(memory, model)
+        stack.push_async_callback(solver.late_checks.close)
+        yield App(settings, home, key, memory, solver)
 
 
 def _embedder_name(database: Database, settings: EmbeddingSettings, reembed: bool) -> str:

@@ -15,7 +15,7 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from rotmem import errors
-from rotmem.domain import Delta, Match, Recall, Replayed, Solve, Step, Timing, Usage
+from rotmem.domain import Delta, Match, Recall, Replayed, Solve, Step, Timing, ToolCall, Usage
 from rotmem.errors import RotmemError
 from rotmem.home import Home
 
@@ -180,6 +180,7 @@ def _error(fault: Json) -> RotmemError:
 def _solve(data: Json) -> Solve:
     typed: Json = {
         "steps": tuple(Step(**step) for step in data["steps"]),
+        "calls": tuple(ToolCall(**call) for call in data["calls"]),
         "usage": Usage(**data["usage"]),
         "timing": Timing(**data["timing"]),
     }

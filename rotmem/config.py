@@ -14,6 +14,7 @@ NAMESPACE_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Namespace = Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
+Price = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Auto = Annotated[Literal["auto"], AnyCase]
@@ -58,10 +59,12 @@ class ModelSettings(Section):
     vllm_args: tuple[str, ...] = ()
     input_price: float = Field(default=0.11, ge=0)
     output_price: float = Field(default=1.26, ge=0)
+    prices: dict[str, tuple[Price, Price]] = {}
 
-    def cost(self, input_tokens: float, output_tokens: float) -> float:
+    def cost(self, input_tokens: float, output_tokens: float, model: str = "") -> float:
         """In dollars."""
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+        reading, writing = self.prices.get(model, (self.input_price, self.output_price))
+        return (input_tokens * reading + output_tokens * writing) / 1e6
 
 
 class EmbeddingSettings(Section):
@@ -94,7 +97,11 @@ class SolvingSettings(Section):
 class GradingSettings(Section):
     seconds: Seconds = 5
     checker: tuple[str, ...] = ()
+    checkers: dict[Namespace, tuple[str, ...]] = {}
     checker_seconds: Seconds = 30
+
+    def checker_of(self, namespace: str) -> tuple[str, ...]:
+        return self.checkers.get(namespace, self.checker)
 
 
 class LearningSettings(Section):

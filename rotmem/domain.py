@@ -102,9 +102,21 @@ class Sampling:
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    """rotmem passes calls on, and never makes one."""
+
+    id: str
+    name: str
+    arguments: str
+    index: int = 0
+    """In a stream, which call this is a piece of."""
+
+
+@dataclass(frozen=True)
 class Delta:
     text: str = ""
     thinking: str = ""
+    calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -226,3 +238,10 @@ class Solve:
     """`sure`, `likely`, `doubtful` or `unusable`, if the model drafted a method."""
     declined: Mapping[str, str] = field(default_factory=dict)
     """Each way that was tried first, with why it did not answer."""
+    calls: tuple[ToolCall, ...] = ()
+    """If there are any, `answer` has them as JSON."""
+
+    @property
+    def reply(self) -> str:
+        """What is graded and learned."""
+        return self.answer if self.calls and self.answer else self.text

@@ -64,6 +64,18 @@ def unfenced(text: str) -> Block | None:
     return None
 
 
+def frame(reply: str) -> tuple[str, str]:
+    """What stands before a reply's block, and after it."""
+    found = block(reply)
+    return (reply[: found.start], reply[found.end :]) if found else ("", "")
+
+
+def fence(frame: tuple[str, str]) -> tuple[str, str]:
+    """The same without its words."""
+    opening = re.search(r"```\w*\n$", frame[0])
+    return (opening[0], "\n```") if opening else ("", "")
+
+
 def data(text: str) -> Any:
     """Of a JSON block, with its decimals exact."""
     return _DECODER.decode(text)

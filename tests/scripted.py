@@ -42,6 +42,7 @@ class ScriptedModel:
     reply      request body -> text, or the text itself; called in a thread, so it may block
     requests   the bodies of chat and text completions; a `prompt` of ids is turned back into text
     paths      the path of every request, probes included
+    others     the names of more models that it lists and serves
     logprob    of each token, for a request that asks
     delay      seconds before each token
     fault      generations only: "error" is a 500; "stall" never answers until the fault is lifted;
@@ -67,6 +68,7 @@ class ScriptedModel:
         self.reply, self.delay, self.fault = reply, delay, None
         self.name, self.context, self.reasoning = name, context, reasoning
         self.vllm, self.api_key, self.port = vllm, api_key, port
+        self.others = []
         self.logprob = -0.001
         self.requests, self.paths = [], []
         self.active = self.peak = self.cancelled = 0
@@ -102,6 +104,8 @@ class ScriptedModel:
         app.router.add_route("*", "/control", self._control)
         app.router.add_get("/v1/models", self._models)
         app.router.add_post("/v1/chat/completions", self._generate)
+        for name in ("responses", "messages", "embeddings"):
+            app.router.add_post(f"/v1/{name}", self._note)
         if self.vllm:
             app.router.add_post("/v1/completions", self._generate)
             app.router.add_post("/tokenize", self._tokenize)
@@ -129,7 +133,13 @@ class ScriptedModel:
     async def _models(self, _):
         owner = "vllm" if self.vllm else "other"
         model = {"id": self.name, "object": "model", "created": 0, "owned_by": owner}
-        return web.json_response({"object": "list", "data": [model]})
+        return web.json_response(
+            {"object": "list", "data": [model, *(model | {"id": n} for n in self.others)]}
+        )
+
+    async def _note(self, request):
+        self.requests.append(await request.json())
+        return web.json_response({"usage": {"input_tokens": 3, "output_tokens": 4}})
 
     def _render(self, body):
         return self._template.render(
@@ -156,7 +166,7 @@ class ScriptedModel:
         if isinstance(body.get("prompt"), list):
             body["prompt"] = self._decode(body["prompt"])
         self.requests.append(body)
-        if body.get("model") != self.name:
+        if body.get("model") not in (self.name, *self.others):
             return _error(404, f"The model `{body.get('model')}` does not exist.")
         if self.fault == "error":
             return _error(500, "scripted failure")
@@ -185,15 +195,23 @@ class ScriptedModel:
         if chat and self.reasoning and "</think>" in text:
             thinking, _, text = text.removeprefix("<think>").partition("</think>")
             parts = [(self.reasoning, thinking), ("content", text)]
+        called = json.loads(text) if body.get("tools") and text.startswith('{"name"') else None
+        if called:
+            parts = [("arguments", json.dumps(called["arguments"]))]
         tokens = [(field, token) for field, part in parts for token in TOKEN.findall(part)]
         reason, tokens = "length" if len(tokens) > limit else "stop", tokens[:limit]
         count = len(tokens)
         usage = {"prompt_tokens": used, "completion_tokens": count, "total_tokens": used + count}
-        head = {"id": f"scripted-{len(self.requests)}", "created": 0, "model": self.name}
+        head = {"id": f"scripted-{len(self.requests)}", "created": 0, "model": body["model"]}
         streamed = bool(body.get("stream"))
         kind = ("chat.completion" + ".chunk" * streamed) if chat else "text_completion"
 
         def event(fields, reason=None):
+            if called:
+                first = {"id": "call_1", "type": "function"} if "role" in fields else {}
+                name = {"name": called["name"]} if first else {}
+                call = first | {"function": name | {"arguments": fields.pop("arguments", "")}}
+                fields["tool_calls"], reason = [call | {"index": 0}], reason and "tool_calls"
             said = {"delta" if streamed else "message": fields}
             said = said if chat else {"text": fields.get("content", "")}
             choice = {"index": 0, "finish_reason": reason} | said

@@ -15,9 +15,9 @@ ASSISTANT = {"role": "assistant", "content": "It is"}
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 TOOL = {"type": "function", "function": {"name": "times"}}
 CASES = [
-    ("tools", {"tools": [TOOL]}),
+    ("tools", {"tools": [TOOL, {"type": "web_search"}]}),
     ("tools", {"messages": [USER, ASSISTANT, {"role": "tool", "content": "42"}]}),
-    ("format", {"response_format": {"type": "json_object"}}),
+    ("format", {"response_format": {"type": "structural_tag"}}),
     ("format", {"guided_choice": ["41", "42"]}),
     ("format", {"structured_outputs": {"regex": "[0-9]+"}}),
     ("choices", {"n": 2}),

@@ -128,8 +128,9 @@ class Gate:
 
 
 def bearer(headers: Headers) -> str:
+    """Anthropic's clients send the key in a header of its own."""
     scheme, _, token = headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
+    return token.strip() if scheme.lower() == "bearer" else headers.get("x-api-key", "")
 
 
 def require_same_origin(headers: Headers) -> None:

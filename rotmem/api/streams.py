@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Coroutine, Mapping
 from contextlib import aclosing
 from typing import Any, TypeVar
 
@@ -44,9 +44,14 @@ class EventStream(StreamingResponse):
     """A failure before the first chunk is an HTTP error; after it, the last event."""
 
     def __init__(
-        self, chunks: AsyncGenerator[bytes, None], media_type: str = "text/event-stream"
+        self,
+        chunks: AsyncGenerator[bytes, None],
+        media_type: str = "text/event-stream",
+        headers: Mapping[str, str] = {},
     ) -> None:
-        super().__init__(chunks, media_type=media_type, headers={"Cache-Control": "no-store"})
+        super().__init__(
+            chunks, media_type=media_type, headers={"Cache-Control": "no-store", **headers}
+        )
         self._chunks = chunks
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from rotmem.domain import Verdict
@@ -14,11 +14,9 @@ from rotmem.domain import Verdict
 log = logging.getLogger(__name__)
 
 
-def check(
-    command: Sequence[str], seconds: float, problem: str, output: str, answer: str | None
-) -> Verdict:
-    """Run `command` on `{problem, output, answer}`: 0 is right, 1 wrong, all else unverified."""
-    request = json.dumps({"problem": problem, "output": output, "answer": answer})
+def check(command: Sequence[str], seconds: float, facts: Mapping[str, object]) -> Verdict:
+    """Run `command` on the facts as JSON: 0 is right, 1 wrong, all else unverified."""
+    request = json.dumps(facts)
     try:
         status = _run(command, seconds, request.encode() + b"\n")
     except subprocess.TimeoutExpired:

@@ -41,7 +41,10 @@ class Connection:
 
     @asynccontextmanager
     async def open(
-        self, path: str, body: Mapping[str, Any] | None = None
+        self,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Leaving before the reply ends closes the socket, which ends the generation."""
         self._session = self._session or aiohttp.ClientSession(
@@ -51,7 +54,12 @@ class Connection:
         )
         method = "GET" if body is None else "POST"
         send = partial(
-            self._session.request, method, self._root + path, json=body, proxy=self._proxy
+            self._session.request,
+            method,
+            self._root + path,
+            json=body,
+            headers=headers,
+            proxy=self._proxy,
         )
         try:
             async with asyncio.timeout(self._stall_seconds):

@@ -3,16 +3,16 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from rotmem.config import ModelSettings
 from rotmem.domain import Delta, Finish, Message, ModelInfo
-from rotmem.errors import ModelDown
+from rotmem.errors import ModelDown, NotFound
 from rotmem.inference import chat_format
-from rotmem.inference.model import Events, Forwarded, Model, Options, room
+from rotmem.inference.model import CHAT, Events, Forwarded, Model, Options, room
 from rotmem.inference.template import Template, probe
 
 if TYPE_CHECKING:
@@ -49,7 +49,11 @@ class LocalModel(Model):
         return ModelInfo(self.name, self.kind, ready=False, detail=NOT_LOADED)
 
     @asynccontextmanager
-    async def forward(self, body: dict[str, Any]) -> AsyncIterator[Forwarded]:
+    async def forward(
+        self, body: dict[str, Any], path: str = CHAT, headers: Mapping[str, str] | None = None
+    ) -> AsyncIterator[Forwarded]:
+        if path != CHAT:
+            raise NotFound(f"The model in this process cannot serve this at {path}: set model.url.")
         async with aclosing(self.generate(*chat_format.read_request(body))) as events:
             yield await chat_format.write_reply(body, self.name, events)
 

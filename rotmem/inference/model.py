@@ -16,6 +16,7 @@ from rotmem.inference.template import CLOSE, THINKING_ON, Template
 Events = AsyncGenerator[Delta | Finish, None]
 Options = Mapping[str, Any]
 
+CHAT = "/v1/chat/completions"
 THINKING_SAMPLING = {"temperature": 0.6, "top_p": 0.95, "top_k": 20}  # Qwen3 loops when greedy
 FORCED_CLOSE = f"\n{CLOSE}\n\n"
 OWN_FIELDS = {"max_tokens", "max_completion_tokens", "messages", "prompt", "n"}
@@ -49,9 +50,20 @@ class Model(ABC):
         """The same, having checked that the model can be reached now."""
         return await self.info()
 
+    @property
+    def names(self) -> list[str]:
+        """Of the models that may be asked for, this one first."""
+        return [self.name]
+
+    async def named(self, name: str | None) -> "Model":
+        """The model that a request asks for, if there is one of that name; otherwise this one."""
+        return self
+
     @abstractmethod
-    def forward(self, body: dict[str, Any]) -> AbstractAsyncContextManager[Forwarded]:
-        """The model's own reply to an OpenAI chat request."""
+    def forward(
+        self, body: dict[str, Any], path: str = CHAT, headers: Mapping[str, str] | None = None
+    ) -> AbstractAsyncContextManager[Forwarded]:
+        """The model's own reply to a request."""
 
     async def generate(self, prompt: Prompt, sampling: Sampling) -> Events:
         """Deltas and then one Finish. Closing the generator ends the generation."""
@@ -70,7 +82,7 @@ class Model(ABC):
             splitter = Splitter(opened=True, thinks=template.thinks or opens_on_request)
             start = template.opener + escape(prompt.prefill, template)
             events = self._intervene(messages, start, prompt.thinking_cap, options, limit, splitter)
-        elif not prompt.thinks and template.opens and not template.switches:
+        elif not prompt.thinks and template.opens and not (template.switches or "tools" in options):
             splitter = Splitter(opened=False)  # it always opens a block, so that is closed for it
             events = self._intervene(messages, FORCED_CLOSE, None, options, limit, splitter)
         else:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import asdict
 from typing import Any
@@ -11,7 +11,7 @@ from rotmem.config import ModelSettings
 from rotmem.domain import Message, ModelInfo, ModelKind
 from rotmem.errors import ModelDown, ModelRefused, PromptTooLong, RotmemError
 from rotmem.inference.connection import Connection
-from rotmem.inference.model import Events, Forwarded, Model, Options
+from rotmem.inference.model import CHAT, Events, Forwarded, Model, Options
 from rotmem.inference.template import Template, probe
 from rotmem.inference.wire import failure, read_events
 
@@ -28,6 +28,8 @@ class ServerModel(Model):
         )
         self._probing: asyncio.Task[Template | RotmemError] | None = None
         self._is_llama_cpp = False
+        self._listed: list[str] = []
+        self._others: dict[str, ServerModel] = {}
 
     async def start(self) -> None:
         await self.info()
@@ -36,7 +38,23 @@ class ServerModel(Model):
         if self._probing:
             self._probing.cancel()
             self._probing = None
+        for other in self._others.values():
+            await other.close()
         await self._connection.close()
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.name, *self._listed]))
+
+    async def named(self, name: str | None) -> Model:
+        if name and not self._listed:
+            await self.info()
+        if not name or name == self.name or name not in self._listed:
+            return self
+        if name not in self._others:
+            self._others[name] = ServerModel(self._settings.model_copy(update={"name": name}))
+            self._others[name]._connection = self._connection
+        return self._others[name]
 
     async def info(self) -> ModelInfo:
         return await self._check(now=False)
@@ -45,10 +63,14 @@ class ServerModel(Model):
         return await self._check(now=True)
 
     @asynccontextmanager
-    async def forward(self, body: dict[str, Any]) -> AsyncIterator[Forwarded]:
+    async def forward(
+        self, body: dict[str, Any], path: str = CHAT, headers: Mapping[str, str] | None = None
+    ) -> AsyncIterator[Forwarded]:
         await self._template()
-        request = body | {"model": self.name}
-        async with self._connection.open("/v1/chat/completions", request) as reply:
+        # A chat model is no stand-in for an embedder.
+        keeps = body.get("model") in self._listed or path.endswith("/embeddings")
+        request = body if keeps else body | {"model": self.name}
+        async with self._connection.open(path, request, headers) as reply:
             if reply.status == 404:
                 self._forget()
             content_type = reply.headers.get("Content-Type", "application/json")
@@ -113,6 +135,7 @@ class ServerModel(Model):
             raise ModelRefused(
                 f"{self._connection.address} lists no model: correct model.url, or set model.name."
             )
+        self._listed = list(owners)
         self._is_llama_cpp = "llamacpp" in owners.values()
         # Other servers take names that they do not list.
         if wanted and wanted not in owners and "vllm" in owners.values():
@@ -166,17 +189,16 @@ class ServerModel(Model):
     async def _chat(
         self, messages: Sequence[Message], options: Options, limit: int | None
     ) -> Events:
-        path = "/v1/chat/completions"
         request = {**options, "messages": [asdict(message) for message in messages]}
         if limit:
             try:
-                async with aclosing(self._stream(path, request | {"max_tokens": limit})) as events:
+                async with aclosing(self._stream(CHAT, request | {"max_tokens": limit})) as events:
                     async for event in events:
                         yield event
                 return
             except PromptTooLong:
                 pass  # Less room than the limit is left, so the context is the tighter bound.
-        async with aclosing(self._stream(path, request)) as events:
+        async with aclosing(self._stream(CHAT, request)) as events:
             async for event in events:
                 yield event
 

@@ -32,7 +32,7 @@ class Splitter:
         if self._state == "gap" and (rest := rest.lstrip()):
             self._state = "answer"
         text, thinking = (rest, delta.thinking + inside) if self._thinks else (inside + rest, "")
-        return Delta(text, thinking) if text or thinking else None
+        return Delta(text, thinking, delta.calls) if text or thinking or delta.calls else None
 
     def flush(self, reason: str) -> Delta | None:
         """What is still held. A model that stops inside its block has given its answer there."""

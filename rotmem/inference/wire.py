@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterable
 from typing import Any
 
-from rotmem.domain import Delta, Finish, Usage
+from rotmem.domain import Delta, Finish, ToolCall, Usage
 from rotmem.errors import ModelDown, ModelRefused, PromptTooLong, RotmemError
 from rotmem.inference.model import Events
 
@@ -44,13 +44,25 @@ async def read_events(chunks: AsyncIterable[bytes]) -> Events:
                 delta = choice.get("delta") or {}
                 text = delta.get("content") or choice.get("text") or ""
                 thinking = delta.get("reasoning") or delta.get("reasoning_content") or ""
+                calls = tuple(map(_piece, delta.get("tool_calls") or ()))
             except (ValueError, AttributeError, LookupError, TypeError):
                 raise _failed("its stream is not in OpenAI's format") from None
-            if text or thinking:
-                yield Delta(text, thinking)
+            if text or thinking or calls:
+                yield Delta(text, thinking, calls)
     if reason is None or reason == "error":
         raise _failed("its stream ended before the answer did")
-    yield Finish(reason, usage, sum(filter(None, logprobs)) if logprobs else None)
+    yield Finish(
+        "stop" if reason == "tool_calls" else reason,
+        usage,
+        sum(filter(None, logprobs)) if logprobs else None,
+    )
+
+
+def _piece(call: Any) -> ToolCall:
+    function = call.get("function") or {}
+    texts = call.get("id"), function.get("name"), function.get("arguments")
+    id, name, arguments = (text or "" for text in texts)
+    return ToolCall(id, name, arguments, call.get("index") or 0)
 
 
 def usage_fields(usage: Usage) -> dict[str, int]:

@@ -9,6 +9,7 @@ from math import sqrt
 
 from rotmem.config import GraphSettings
 from rotmem.domain import Closeness
+from rotmem.methods import focus
 
 WORDING_SHARE = 0.7
 TAIL_TERMS = 80
@@ -49,7 +50,8 @@ def wording(problem: str, other: str) -> float:
 
     The ends must overlap too: a long shared preamble does not make two questions alike.
     """
-    return min(map(_overlap, _terms(problem), _terms(other)))
+    pairs = {(problem, other), (focus(problem), focus(other))}
+    return min(min(map(_overlap, _terms(ours), _terms(theirs))) for ours, theirs in pairs)
 
 
 def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:

@@ -131,7 +131,7 @@ def _statement(
         origin=origin,
         problem=problem,
         problem_key=scopes.key(scope, problem),
-        shape=scopes.shape(scope, problem),
+        shape=scopes.shape(scope, problem, answer),
         answer=answer,
         correct=correct,
         replayed=replayed,

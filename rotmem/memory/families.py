@@ -7,12 +7,14 @@ from math import log
 
 from rotmem import plans
 from rotmem.domain import Example, Record
+from rotmem.grading import Grader
 from rotmem.grading.extract import CALCULATOR
+from rotmem.memory import scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.segment import segment
 from rotmem.store import answers, work
 from rotmem.store.database import Row, Session
-from rotmem.store.rows import Statement, StoredFamily
+from rotmem.store.rows import Json, Statement, StoredFamily
 
 MAX_SOLUTIONS = 120
 MAX_PROPOSALS = 6
@@ -32,6 +34,19 @@ def example(said: Statement, solved: Record | None = None) -> Example:
     steps = segment(replace(solved, steps=()) if solved.solution else solved)
     text = CALCULATOR.sub("", solved.worked)
     return replace(found, steps=tuple(step.text for step in steps), solution=text)
+
+
+def from_json(body: Json) -> plans.Family | plans.TextFamily:
+    return (plans.TextFamily if "template" in body else plans.Family).from_json(body)
+
+
+def derive_texts(
+    grader: Grader, session: Session, shape: str, without: str | None = None
+) -> tuple[list[int], list[plans.TextFamily]]:
+    rows = [row for row in answers.of_shape(session, shape) if row.problem_key != without]
+    solved = answers.replies(session, shape)
+    examples = [replace(example(row), solution=solved.get(row.origin, "")) for row in rows]
+    return [row.id for row in rows], plans.learn_texts(examples, grader.equal)
 
 
 def derive(
@@ -64,13 +79,14 @@ def learn(memory: Memory, namespace: str, shapes: Sequence[str]) -> Counter[str]
     with memory.database.read(namespace) as session:
         shared = answers.shared_shapes(session, shapes)
     for shape in shared:
+        families: Sequence[plans.Family | plans.TextFamily]
         with memory.database.read(namespace) as session:
-            seen, examples, families = derive(session, shape)
-        rows = [
-            StoredFamily(shape, at, one.state, replace(one, members=()).to_json(), [*one.members])
-            for at, one in enumerate(families)
-        ]
-        lacking = any(plans.proposal_prompt(one, examples) for one in families)
+            if shape.startswith(scopes.TEXTS):
+                (seen, families), lacking = derive_texts(memory.grader, session, shape), False
+            else:
+                seen, examples, families = derive(session, shape)
+                lacking = any(plans.proposal_prompt(one, examples) for one in families)
+        rows = _stored(shape, families)
         with memory.database.change(namespace) as session:
             before = Counter(row.state for row in answers.families(session, shape))
             answers.save_families(session, shape, seen, rows)
@@ -95,6 +111,13 @@ def wanted_proposal(memory: Memory, namespace: str, shape: str) -> tuple[int, st
     return None
 
 
+def _stored(shape: str, families: Sequence[plans.Family | plans.TextFamily]) -> list[StoredFamily]:
+    return [
+        StoredFamily(shape, at, one.state, replace(one, members=()).to_json(), [*one.members])
+        for at, one in enumerate(families)
+    ]
+
+
 def _has_grown(tally: Row) -> bool:
     before, now = max(1, tally["count"] - tally["fresh"]), tally["count"]
     return bool(now <= CROWDED or int(log(before, GROWTH)) < int(log(now, GROWTH)))
@@ -102,6 +125,8 @@ def _has_grown(tally: Row) -> bool:
 
 def _pass_over(memory: Memory, namespace: str, shape: str) -> bool:
     """Marks a shape's new answers as seen, unless they are news."""
+    if shape.startswith(scopes.TEXTS):  # any of them may complete a family
+        return False
     with memory.database.read(namespace) as session:
         rows, fresh = answers.families(session, shape), answers.unseen(session, shape)
         known = [plans.Family.from_json(row.body | {"members": row.members}) for row in rows]

@@ -28,8 +28,10 @@ def replay(memory: Memory, session: Session, query: Query) -> tuple[Replayed, st
     for scope, key in keys.items():
         own = [row for row in said if row.problem_key == key]
         without = key if query.held_out and known[key] else None
-        found = _from_record(memory, session, problem, own) or _from_plan(
-            session, scopes.shape(scope, problem), problem, without
+        found = (
+            _from_record(memory, session, problem, own)
+            or _from_plan(session, scopes.shape(scope, problem), problem, without)
+            or _from_template(memory, session, scopes.text_shape(scope), problem, without)
         )
         if found:
             return (
@@ -78,7 +80,24 @@ def _from_plan(session: Session, shape: str, problem: str, without: str | None) 
     else:  # the stored plans rest in part on the answer that is held out
         known, fresh = dict(enumerate(families.derive(session, shape, without)[2])), []
     found = plans.replay([*known.values()], problem, [families.example(row) for row in fresh])
-    if found is None:
+    return _replayed(found, shape, [*known]) if found else None
+
+
+def _from_template(
+    memory: Memory, session: Session, shape: str, problem: str, without: str | None
+) -> Replayed | None:
+    rows, fresh = answers.for_replay(session, shape, problem.strip())
+    if not rows:
         return None
-    origin = families.family_id(shape, [*known][found.family])
+    known = {position: plans.TextFamily.from_json(body) for position, body in rows}
+    if without is not None:
+        learned = enumerate(families.derive_texts(memory.grader, session, shape, without)[1])
+        known, fresh = {at: one for at, one in learned if one.state != "unproven"}, []
+    examples = [families.example(row) for row in fresh]
+    found = plans.replay_text([*known.values()], problem, examples, memory.grader.equal)
+    return _replayed(found, shape, [*known]) if found else None
+
+
+def _replayed(found: plans.Replay, shape: str, positions: Sequence[int]) -> Replayed:
+    origin = families.family_id(shape, positions[found.family])
     return Replayed(found.answer, found.text, found.steps, found.support, origin, found.wording_of)

@@ -2,9 +2,10 @@
 
 from hashlib import sha256
 
-from rotmem import plans
+from rotmem import plans, structured
 from rotmem.memory.closeness import problem_key
 
+TEXTS = "text"
 OWNER = ""
 POOL = "pool"
 """Every caller of a namespace that pools them."""
@@ -31,9 +32,16 @@ def key(scope: str, problem: str) -> str:
     return _within(scope, problem_key(problem))
 
 
-def shape(scope: str, problem: str) -> str:
+def shape(scope: str, problem: str, answer: str = "") -> str:
     """Equal for the problems of a family, which never spans two scopes."""
-    return _within(scope, plans.shape(problem))
+    block = structured.unfenced(answer)
+    is_text = block is not None and block.kind != "code"
+    return text_shape(scope) if is_text else _within(scope, plans.shape(problem))
+
+
+def text_shape(scope: str) -> str:
+    """That of all queries and JSON replies. Any words may be their values, so none sorts them."""
+    return TEXTS + digest(scope)
 
 
 def digest(text: str) -> str:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import asdict
 
-from rotmem import plans
 from rotmem.errors import NotFound
 from rotmem.memory import families, scopes
 from rotmem.memory.base import Memory
@@ -37,7 +36,7 @@ def show(memory: Memory, namespace: str, id: str) -> Json:
 
 
 def family_summary(row: StoredFamily) -> Json:
-    described = plans.Family.from_json(row.body).describe()
+    described = families.from_json(row.body).describe()
     return {
         "id": families.family_id(row.shape, row.position),
         **described,
@@ -103,7 +102,8 @@ def _family(memory: Memory, namespace: str, shape: str, position: int) -> Json |
 
 
 def _family_of(session: Session, scope: str, problem: str, origin: str) -> str | None:
-    for row in answers.families(session, scopes.shape(scope, problem)):
+    shapes = scopes.shape(scope, problem), scopes.text_shape(scope)
+    for row in (row for shape in shapes for row in answers.families(session, shape)):
         if origin in row.members:
             return families.family_id(row.shape, row.position)
     return None

@@ -56,17 +56,13 @@ class Reply(NamedTuple):
 
 def of_block(method: Method, shown: Sequence[Shown]) -> Reply:
     """Words around the block stay only if another solution has the very same."""
-    frames = {one.id: _frame(one.solution) for one in shown if one.method.kind == method.kind}
+    frames = {
+        one.id: structured.frame(one.solution) for one in shown if one.method.kind == method.kind
+    }
     id, (before, after) = next(iter(frames.items()))
     if len({one.problem for one in shown if frames.get(one.id) == (before, after)}) < 2:
-        fence = re.search(r"```\w*\n$", before)
-        before, after = (fence[0], "\n```") if fence else ("", "")
+        before, after = structured.fence((before, after))
     return Reply(before + method.draft + after, method.draft, id)
-
-
-def _frame(solution: str) -> tuple[str, str]:
-    block = structured.block(solution)
-    return (solution[: block.start], solution[block.end :]) if block else ("", "")
 
 
 def of_sum(found: Sum, problem: str, instructions: str, shown: Sequence[Shown]) -> Reply | None:

@@ -3,6 +3,18 @@
 from rotmem.plans.family import Family, Replay, replay
 from rotmem.plans.learning import learn, proposal_prompt
 from rotmem.plans.news import is_news
+from rotmem.plans.text_family import TextFamily, learn_texts, replay_text
 from rotmem.plans.tokens import shape
 
-__all__ = ["Family", "Replay", "is_news", "learn", "proposal_prompt", "replay", "shape"]
+__all__ = [
+    "Family",
+    "Replay",
+    "TextFamily",
+    "is_news",
+    "learn",
+    "learn_texts",
+    "proposal_prompt",
+    "replay",
+    "replay_text",
+    "shape",
+]

@@ -126,6 +126,8 @@ class Adviser:
         foreign = given.shown[0].is_sum and not scopes.has_context(
             search.scope_of(given.shown[0].id)
         )
+        if given.shown[0].is_sum and request.shape.text:
+            return frozenset()
         if foreign and request.instructions and "" not in request.use.replays:
             scope = scopes.scope(request.instructions)
             if not solves.is_calibrated(search.session, model.name, scope):
@@ -157,21 +159,27 @@ def tallies(
     session: Session, prices: ModelSettings, model: str, situation: str, ways: Sequence[str]
 ) -> dict[str, policy.Tally]:
     return _priced(
-        solves.tallies(session, model, situation, ["plain", *ways], policy.WINDOW), prices
+        solves.tallies(session, model, situation, ["plain", *ways], policy.WINDOW), prices, model
     )
 
 
 def drafts(session: Session, prices: ModelSettings, model: str) -> policy.Drafts:
     ways = ["adapt", *policy.FALLBACKS]
     return {
-        tier: _priced(solves.draft_tallies(session, model, tier, ways, policy.WINDOW), prices)
+        tier: _priced(
+            solves.draft_tallies(session, model, tier, ways, policy.WINDOW), prices, model
+        )
         for tier in (*policy.TIERS, "unusable")
     }
 
 
-def _priced(found: Sequence[rows.Tally], prices: ModelSettings) -> dict[str, policy.Tally]:
+def _priced(
+    found: Sequence[rows.Tally], prices: ModelSettings, model: str
+) -> dict[str, policy.Tally]:
     return {
-        row.way: policy.Tally(row.count, row.hits, prices.cost(row.input_tokens, row.output_tokens))
+        row.way: policy.Tally(
+            row.count, row.hits, prices.cost(row.input_tokens, row.output_tokens, model)
+        )
         for row in found
     }
 
@@ -181,6 +189,11 @@ def _is_allowed(way: str, request: Request) -> bool:
     needs, turns = WAYS[way].thinks, sum(m.role != "system" for m in request.conversation)
     if way == "adapt" and turns > 1:
         return False
+    # An example turn would teach a model to write a call as text, and a prefill loses the format.
+    if request.shape.tools and way not in ("replay", "adapt", "direct", "plain"):
+        return False
+    if request.shape.format and WAYS[way].prefills:
+        return False
     return needs is None or request.thinks in (None, needs)
 
 
@@ -188,5 +201,6 @@ def _recalled(way: str, search: Search, request: Request) -> Recalled:
     """A way that memory has nothing for is `plain`. The caller's switch may change it too."""
     if not _is_allowed(way, request):
         way = {"guided-ti": "guided", "capped": "guided", "rot-ti": "rot"}.get(way, "plain")
+        way = way if _is_allowed(way, request) else "plain"
     recall = WAYS[way].recall
     return (recall(search) or PLAIN.given) if recall else Recalled(Recall(way))

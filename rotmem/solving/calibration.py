@@ -49,7 +49,7 @@ def estimate(settings: Settings, model: ModelInfo) -> dict[str, float]:
     count, context = settings.learning.calibration_problems, settings.solving.memory_chars // 3
     written = count * (3 * ANSWER_TOKENS + (THINKING_TOKENS if model.thinks else 0))
     read = count * 4 * context
-    return {"tokens": read + written, "dollars": settings.model.cost(read, written)}
+    return {"tokens": read + written, "dollars": settings.model.cost(read, written, model.name)}
 
 
 async def _hold_out(solver: Solver, namespace: str, trace: Trace, model: ModelInfo) -> None:

@@ -1,11 +1,12 @@
 """One request's model calls, whichever ways make them."""
 
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-from rotmem.domain import Delta, Finish, Prompt, Sampling, Usage
+from rotmem.domain import Delta, Finish, Prompt, Sampling, ToolCall, Usage
 from rotmem.formats import clean
 from rotmem.inference import Model
 
@@ -20,6 +21,7 @@ class Output:
     answer: str | None = None
     """Set where rotmem wrote the text, and so knows it."""
     wording_of: str | None = None
+    calls: tuple[ToolCall, ...] = ()
 
 
 Events = AsyncGenerator[Delta | Output, None]
@@ -47,7 +49,8 @@ class Calls:
                 yield event
         text = clean("".join(delta.text for delta in deltas))
         thinking = clean("".join(delta.thinking for delta in deltas))
-        self.made.append(Output(text, thinking, finish, first - began, time.monotonic() - first))
+        times = first - began, time.monotonic() - first
+        self.made.append(Output(text, thinking, finish, *times, calls=_joined(deltas)))
         yield self.made[-1]
 
     async def whole(self, prompt: Prompt, sampling: Sampling) -> Output:
@@ -65,3 +68,16 @@ class Calls:
             first_token=sum(call.first_token for call in self.made),
             decoding=sum(call.decoding for call in self.made),
         )
+
+
+def _joined(deltas: Sequence[Delta]) -> tuple[ToolCall, ...]:
+    pieces = defaultdict(list)
+    for delta in deltas:
+        for piece in delta.calls:
+            pieces[piece.index].append(piece)
+    return tuple(
+        ToolCall(
+            parts[0].id, clean(parts[0].name), clean("".join(p.arguments for p in parts)), index
+        )
+        for index, parts in sorted(pieces.items())
+    )

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from zlib import crc32
 
 from rotmem import methods
 from rotmem.domain import Message, Prompt, Sampling
@@ -106,7 +107,7 @@ JOBS = {"calibrate": calibration.calibrate, "compile": compile, "propose": propo
 
 
 def _is_due(solve: StoredSolve) -> bool:
-    audited = int(solve.id[2:], 16) % AUDIT_ONE_IN == 0
+    audited = crc32(solve.id.encode()) % AUDIT_ONE_IN == 0
     return solve.agreed is None and (solve.basis is None or audited)
 
 

@@ -13,9 +13,10 @@ THOUGHT = "I have solved similar problems with these steps, where brackets stand
 GO_ON = "I will apply the steps that fit to this problem's numbers, without detours.\n"
 
 
-def hint(conversation: Sequence[Message], steps: Sequence[Step]) -> tuple[Message, ...]:
+def hint(
+    conversation: Sequence[Message], steps: Sequence[Step], instructed: bool
+) -> tuple[Message, ...]:
     """How long the reply is to be is for the caller's instructions to say, if there are any."""
-    instructed = any(message.role == "system" for message in conversation)
     return with_note(
         conversation, f"{HINT}{'.' if instructed else ', and be brief.'}\n{_listed(steps)}"
     )
@@ -33,12 +34,19 @@ def solution(steps: Sequence[Step], answer: str | None) -> str:
 
 
 def with_examples(
-    conversation: Sequence[Message], examples: Sequence[tuple[str, str]]
+    conversation: Sequence[Message], examples: Sequence[tuple[str, str]], preamble: str = ""
 ) -> tuple[Message, ...]:
-    """As earlier turns, which a small model imitates better than it follows instructions."""
+    """As earlier turns, which a small model imitates better than it follows instructions.
+
+    A preamble moves to the first of them, so that the prompt still starts as the caller's did.
+    """
     start = next(at for at, message in enumerate(conversation) if message.role != "system")
     turns = [m for q, a in examples for m in (Message("user", q), Message("assistant", a))]
-    return (*conversation[:start], *turns, *conversation[start:])
+    *earlier, last = conversation
+    if turns and preamble:
+        turns[0] = Message("user", preamble + turns[0].content)
+        last = Message("user", last.content.removeprefix(preamble))
+    return (*earlier[:start], *turns, *earlier[start:], last)
 
 
 def with_note(conversation: Sequence[Message], note: str) -> tuple[Message, ...]:

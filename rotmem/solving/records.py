@@ -4,7 +4,8 @@ import secrets
 from dataclasses import dataclass, replace
 
 from rotmem.domain import Solve
-from rotmem.memory import evidence
+from rotmem.errors import BadInput
+from rotmem.memory import evidence, scopes
 from rotmem.memory.base import Memory
 from rotmem.solving.request import Request
 from rotmem.store import solves, work
@@ -33,12 +34,18 @@ def save(
         row = replace(row, problem=None, text=None, thinking=None, answer=None, expected=None)
         row = replace(row, type=None, tags=[], wording_of=None)
     teaches = (row.basis or row.expected) and not request.is_test
-    sampled = agree and kept and row.answer and not (row.private or request.messages[1:])
+    sampled = (
+        agree
+        and kept
+        and row.answer
+        and not (row.private or scopes.has_context(row.scope) or request.messages[1:])
+    )
     sampled = sampled and row.way != "replay"
     with (memory.database.write if teaches or sampled else memory.database.read)(
         namespace
     ) as session:
-        solves.add(session, row)
+        if not solves.add(session, row):
+            raise BadInput("A solve has that id already.")
         if teaches:
             evidence.note(session, row)
         if sampled:
@@ -46,12 +53,13 @@ def save(
 
 
 def _row(request: Request, solve: Solve, made: Making) -> StoredSolve:
-    same = "id text thinking answer model way situation control support finish verdict basis draft"
+    same = "id thinking answer model way situation control support finish verdict basis draft"
     places = ("trace_id", "position", "via", "score")
     return StoredSolve(
         **{name: getattr(solve, name) for name in same.split()},
         **vars(made),
         **vars(solve.usage),
+        text=solve.reply,
         origin=request.origin,
         private=request.use.is_private,
         scope=request.use.scope,

@@ -1,11 +1,13 @@
 """A request to solve, from whichever interface."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from rotmem.domain import MAX_PROBLEM_CHARS, Message, Sampling
 from rotmem.errors import BadInput, TooLarge
 from rotmem.memory.recall import Query
+from rotmem.solving.shape import Shape
 from rotmem.solving.use import Use
 
 Origin = Literal["api", "endpoint", "calibration", "trial"]
@@ -29,6 +31,12 @@ class Request:
     """For a way that votes."""
     draft: str | None = None
     """In a calibration: how sure this problem's draft was."""
+    preamble: str = ""
+    """What the last message has before the problem."""
+    model: str | None = None
+    id: str | None = None
+    waits: bool = True
+    """Whether a model's reply waits for the checker's verdict."""
 
     def __post_init__(self) -> None:
         if not self.problem.strip():
@@ -55,7 +63,12 @@ class Request:
 
     @property
     def instructions(self) -> str:
-        return "\n\n".join(m.content for m in self.messages if m.role == "system")
+        told = [m.content for m in self.messages if m.role == "system"]
+        return "\n\n".join(filter(None, [*told, self.preamble]))
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(self.sampling.options)
 
     @property
     def thinks(self) -> bool | None:

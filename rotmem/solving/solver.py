@@ -2,28 +2,27 @@
 
 import asyncio
 import logging
-import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 
-from rotmem.domain import Basis, Delta, Finish, Solve, Timing, Usage, Verdict
+from rotmem.domain import Delta, Finish, Solve, Timing, Usage, Verdict
 from rotmem.errors import Busy, ModelRefused
 from rotmem.grading import final_answer
 from rotmem.inference import Model
 from rotmem.memory.base import Memory
-from rotmem.solving import records, verdicts
+from rotmem.solving import records, shape, verdicts, vetting
 from rotmem.solving.advice import PLAIN, Advice, Adviser
 from rotmem.solving.calls import Calls, Output
+from rotmem.solving.checks import LateChecks
 from rotmem.solving.request import Request
 from rotmem.solving.ways import WAYS, Attempt
 
 log = logging.getLogger(__name__)
 
 RECORD_SECONDS = 10
-# Not every server can count tokens. This errs high: a token for each digit, mark and four letters.
-_TOKEN = re.compile(r" ?[A-Za-z]{1,4}|.", re.S)
+NOTHING = Output("", "", Finish("stop", Usage()))
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,17 @@ class Start:
 
     id: str
     way: str
+    model: str
 
 
 Event = Start | Delta | Solve
-Judged = tuple[Verdict, Basis | None]
 
 
 class Solver:
     def __init__(self, memory: Memory, model: Model) -> None:
         self.memory, self.model = memory, model
         self.adviser = Adviser(memory)
+        self.late_checks = LateChecks(memory)
         self.live = 0
         """Requests that are being served."""
         self.observers: list[Callable[[str, Solve], None]] = []
@@ -60,7 +60,8 @@ class Solver:
 
     async def stream(self, namespace: str, request: Request) -> AsyncGenerator[Event, None]:
         """A Start, Deltas, then the Solve. Closing it early cancels the generation."""
-        climbing = self.climb(namespace, request, Calls(self.model), records.new_id())
+        calls = Calls(await self.model.named(request.model))
+        climbing = self.climb(namespace, request, calls, request.id or records.new_id())
         async with self.admit(), aclosing(climbing) as events:
             async for event in events:
                 yield event
@@ -76,41 +77,49 @@ class Solver:
         advice = first = await self._advise(namespace, attempt, PLAIN)
         retrieval = time.monotonic() - began
         while True:
-            way, output, judged, started = WAYS[advice.way], None, None, False
+            way, output, vetted, started = WAYS[advice.way], None, None, False
+            start = Start(id, advice.way, calls.model.name)
             try:
                 async with aclosing(way.run(attempt, advice.given)) as events:
                     async for event in events:
                         if not started and not way.composes:
                             started = True
-                            yield Start(id, advice.way)
+                            yield start
                         if isinstance(event, Output):
                             output = event
                         else:
                             yield event
             except ModelRefused:  # what memory added may be what the server will not take
-                unable = way.prefills and not (await self.model.info()).prefills
+                unable = way.prefills and not (await calls.model.info()).prefills
                 if started or unable or not way.recall:
                     raise
                 attempt.declined[advice.way] = "the server refused the prompt with memory in it"
                 advice = replace(PLAIN, situation=advice.situation)
                 continue
-            if way.composes:
-                refusal, judged = await self._vet(namespace, attempt, advice, output)
-                if request.origin == "calibration":  # a draft that is of no use is a miss
-                    output = output or Output("", "", Finish("stop", Usage()))
-                elif refusal or output is None:
+            if way.composes and request.origin != "calibration":
+                refusal, vetted = await self._vet(namespace, attempt, advice, output)
+                if refusal or output is None:
                     attempt.declined[advice.way] = refusal
                     advice = await self._advise(namespace, attempt, advice)
                     continue
-                yield Start(id, advice.way)
-                yield Delta(output.text)
+                output = _delivered(request, output)
+                yield start
+                yield Delta(output.text, calls=output.calls)
             break
-        assert output
+        output = output or NOTHING  # in a calibration, a draft that is of no use is a miss
         advice = replace(advice, situation=advice.situation or first.situation)
-        solve = await self._conclude(id, attempt, advice, calls.total(output), judged)
+        solve = _solve(id, attempt, advice, calls.total(output))
+        if request.answer or verdicts.is_for_checker(self.memory, namespace, request, solve):
+            facts = self.memory, namespace, request, solve, vetted
+            verdict, basis = await asyncio.to_thread(verdicts.judge, *facts)
+            solve = replace(solve, verdict=verdict, basis=basis)
         timing = replace(solve.timing, retrieval=retrieval, total=time.monotonic() - began)
         made = records.Making(advice.given.scope, output.wording_of)
-        yield await self.record(namespace, request, replace(solve, timing=timing), made)
+        solve = await self.record(namespace, request, replace(solve, timing=timing), made)
+        unchecked = solve.recorded and not (request.waits or solve.basis or vetted)
+        if unchecked and verdicts.is_for_checker(self.memory, namespace, request, solve):
+            self.late_checks.begin(namespace, request, solve)
+        yield solve
 
     async def record(
         self, namespace: str, request: Request, solve: Solve, made: records.Making
@@ -135,7 +144,7 @@ class Solver:
         request = attempt.request
         if request.way == "plain" and request.origin != "calibration":
             return PLAIN
-        model, declined = await self.model.info(), list(attempt.declined)
+        model, declined = await attempt.calls.model.info(), list(attempt.declined)
         advising = asyncio.to_thread(
             self.adviser.advise, namespace, request, model, declined, earlier.search
         )
@@ -149,70 +158,65 @@ class Solver:
 
     async def _vet(
         self, namespace: str, attempt: Attempt, advice: Advice, output: Output | None
-    ) -> tuple[str, Judged | None]:
+    ) -> tuple[str, Verdict | None]:
         """Why a reply that rotmem wrote may not be shown, and the checker's verdict if it ran."""
-        request, draft = attempt.request, attempt.draft
-        if advice.way == "adapt" and draft and (output is None or draft.tier not in advice.accepts):
-            return draft.doubt or "such drafts have proved less accurate here", None
-        if output is None or _breaks_a_limit(request, output.text):
-            return "the reply would pass max_tokens or a stop string", None
-        if request.origin == "calibration" or not self.memory.settings.grading.checker:
-            return "", None
-        verdict = await asyncio.to_thread(
-            verdicts.checked, self.memory, request, output.text, output.answer
+        request = attempt.request
+        doubt = (
+            vetting.of_draft(attempt.draft, advice.accepts)
+            if advice.way == "adapt" and attempt.draft
+            else ""
         )
+        if output is None or (doubt := doubt or vetting.of_reply(request, output.text)):
+            return doubt, None
+        if not self.memory.settings.grading.checker_of(namespace):
+            return "", None
+        solve = replace(_solve(records.new_id(), attempt, advice, output), usage=Usage())
+        verdict = await asyncio.to_thread(verdicts.checked, self.memory, namespace, request, solve)
         if verdict != "wrong":
-            return "", (verdict, "checker" if verdict == "right" else None)
+            return "", verdict
         if request.use.is_checked:  # so that it revokes the plan. Its tokens count in the reply's.
-            unpaid = replace(output, finish=replace(output.finish, usage=Usage()))
-            rejected = replace(attempt, request=replace(request, answer=None))
-            solve = await self._conclude(
-                records.new_id(), rejected, advice, unpaid, (verdict, "checker")
-            )
+            rejected = replace(solve, verdict=verdict, basis="checker")
             made = records.Making(advice.given.scope, output.wording_of)
-            await self.record(namespace, rejected.request, solve, made)
+            await self.record(namespace, replace(request, answer=None), rejected, made)
         return "the checker rejected it", None
 
-    async def _conclude(
-        self, id: str, attempt: Attempt, advice: Advice, output: Output, checked: Judged | None
-    ) -> Solve:
-        """Reads the answer from an output and judges it."""
-        request, recall, reason = attempt.request, advice.given.recall, output.finish.reason
-        answer = output.answer or (
-            final_answer(output.text, request.problem) if reason == "stop" else None
-        )
-        judged: Judged = "unverified", None
-        if request.answer or self.memory.settings.grading.checker:
-            facts = output.text, answer, reason, checked
-            judged = await asyncio.to_thread(verdicts.judge, self.memory, request, *facts)
-        return Solve(
-            id=id,
-            way=recall.way,
-            model=self.model.name,
-            answer=answer,
-            text=output.text,
-            thinking=output.thinking,
-            finish=reason,
-            verdict=judged[0],
-            basis=judged[1],
-            steps=recall.steps,
-            usage=output.finish.usage,
-            timing=Timing(0, output.first_token, output.decoding),
-            situation=advice.situation,
-            control=advice.control,
-            support=recall.replay.support if recall.replay else None,
-            draft=attempt.draft.tier if attempt.draft else request.draft,
-            declined=dict(attempt.declined),
-        )
+
+def _delivered(request: Request, output: Output) -> Output:
+    """Calls go as calls, and not as their text."""
+    calls = tuple(
+        replace(c, index=at) for at, c in enumerate(request.shape.admits(output.text) or ())
+    )
+    return replace(output, text="", calls=calls) if calls else output
+
+
+def _solve(id: str, attempt: Attempt, advice: Advice, output: Output) -> Solve:
+    request, recall, answer = attempt.request, advice.given.recall, output.answer
+    if answer is None and output.finish.reason == "stop":
+        said = shape.calls_as_text(output.calls) if output.calls else None
+        answer = said or final_answer(output.text, request.problem)
+    return Solve(
+        id=id,
+        way=recall.way,
+        model=attempt.calls.model.name,
+        answer=answer,
+        text=output.text,
+        thinking=output.thinking,
+        finish=output.finish.reason,
+        verdict="unverified",
+        basis=None,
+        steps=recall.steps,
+        usage=output.finish.usage,
+        timing=Timing(0, output.first_token, output.decoding),
+        situation=advice.situation,
+        control=advice.control,
+        support=recall.replay.support if recall.replay else None,
+        draft=attempt.draft.tier if attempt.draft else request.draft,
+        declined=dict(attempt.declined),
+        calls=output.calls,
+    )
 
 
 async def last(events: AsyncGenerator[Event, None]) -> Solve:
     async with aclosing(events):
         [solve] = [event async for event in events if isinstance(event, Solve)]
     return solve
-
-
-def _breaks_a_limit(request: Request, text: str) -> bool:
-    limit, stops = request.sampling.max_tokens, request.sampling.options.get("stop") or ()
-    stopped = any(str(stop) in text for stop in ([stops] if isinstance(stops, str) else stops))
-    return stopped or bool(limit and len(_TOKEN.findall(text)) > limit)

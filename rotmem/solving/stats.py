@@ -61,7 +61,7 @@ def _comparisons(session: Session, prices: ModelSettings, arms: Sequence[Row]) -
         base = chosen.get((model, situation, "plain"), Counter())
         labelled = min(ours["labelled"], base["labelled"]) >= ENOUGH
         counts = ours["hits"], ours["labelled"], base["hits"], base["labelled"]
-        dollars = prices.cost(1, 0), prices.cost(0, 1)
+        dollars = prices.cost(1, 0, model), prices.cost(0, 1, model)
         recent = tallies(session, prices, model, situation, [way])
         found.append(
             {
@@ -83,27 +83,18 @@ def _comparisons(session: Session, prices: ModelSettings, arms: Sequence[Row]) -
 
 def _savings(session: Session, prices: ModelSettings, arms: Sequence[Row]) -> Row | None:
     """Of all that `auto` chose, net of declined drafts and of learning. None with no control."""
-    chosen, saved, counted = _chosen(arms), [0.0, 0.0], 0
+    chosen, learning = _chosen(arms), figures.spending(session)
+    read, written = -learning["input_tokens"], -learning["output_tokens"]
+    dollars, counted = prices.cost(read, written), 0
     for arm in arms:
         base = chosen.get((arm["model"], arm["situation"], "plain"))
         used = (arm["way"] != "plain" or arm["declined"]) and not arm["calibration"]
         if used and base and base["solves"] >= ENOUGH:
-            counted += arm["solves"]
-            for at, name in enumerate(("input", "output")):
-                saved[at] += arm["solves"] * base[name] / base["solves"] - arm[name]
-    if not counted:
-        return None
-    learning = figures.spending(session)
-    read, written = (
-        round(saved[0] - learning["input_tokens"]),
-        round(saved[1] - learning["output_tokens"]),
-    )
-    return {
-        "solves": counted,
-        "input_tokens": read,
-        "output_tokens": written,
-        "dollars": prices.cost(read, written),
-    }
+            less = [arm["solves"] * base[n] / base["solves"] - arm[n] for n in ("input", "output")]
+            read, written, counted = read + less[0], written + less[1], counted + arm["solves"]
+            dollars += prices.cost(less[0], less[1], arm["model"])
+    tokens = {"input_tokens": round(read), "output_tokens": round(written)}
+    return {"solves": counted, **tokens, "dollars": dollars} if counted else None
 
 
 def _chosen(arms: Sequence[Row]) -> dict[tuple[str, str, str], Counter[str]]:

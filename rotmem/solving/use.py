@@ -39,8 +39,14 @@ def use(
     caller: Caller | None = None,
     store: bool = True,
     replay: bool | None = None,
+    follows: bool = False,
 ) -> Use:
-    """`replay` is the request's word on whether its context leaves the answer as it would be."""
+    """`replay` is the request's word on whether its context leaves the answer as it would be.
+
+    One that `follows` earlier turns may owe its answer to them, so it is only guided.
+    """
+    store = store and not follows
+    replay = False if follows else replay
     pooled = namespace in settings.share_in
     who = scopes.OWNER if caller is None else scopes.POOL if pooled else _name(caller)
     anonymous = who.startswith(scopes.ANYONE)

@@ -1,38 +1,62 @@
 """Whether a solve is right: by an expected answer, the user's checker, or later feedback."""
 
-from rotmem.domain import Basis, Verdict
+from rotmem.domain import Basis, Solve, Verdict
 from rotmem.errors import BadInput, NotFound
 from rotmem.grading import check
 from rotmem.memory import evidence
 from rotmem.memory.base import Memory
 from rotmem.solving.request import Request
 from rotmem.store import solves, traces
+from rotmem.store.database import Session
 from rotmem.store.rows import Json, StoredSolve
+
+Judged = tuple[Verdict, Basis | None]
+UNVERIFIED: Judged = "unverified", None
 
 
 def judge(
-    memory: Memory,
-    request: Request,
-    text: str,
-    answer: str | None,
-    finish: str,
-    vetted: tuple[Verdict, Basis | None] | None,
-) -> tuple[Verdict, Basis | None]:
-    """`vetted` is what the checker has said of this text already."""
+    memory: Memory, namespace: str, request: Request, solve: Solve, vetted: Verdict | None
+) -> Judged:
+    """`vetted` is what the checker has said of this reply already."""
     if request.answer:
-        verdict = _grade(memory, request.answer, request.problem, text, finish)
+        verdict = _grade(memory, request.answer, request.problem, solve.reply, solve.finish)
         if verdict != "unverified":
             return verdict, "expected"
-    if memory.settings.grading.checker and request.use.is_checked and finish == "stop":
-        verdict = vetted[0] if vetted else checked(memory, request, text, answer)
+    if is_for_checker(memory, namespace, request, solve) and (vetted or request.waits):
+        verdict = vetted or checked(memory, namespace, request, solve)
         if verdict != "unverified":
             return verdict, "checker"
-    return "unverified", None
+    return UNVERIFIED
 
 
-def checked(memory: Memory, request: Request, text: str, answer: str | None) -> Verdict:
+def is_for_checker(memory: Memory, namespace: str, request: Request, solve: Solve) -> bool:
+    has_one = bool(memory.settings.grading.checker_of(namespace))
+    return has_one and request.use.is_checked and solve.finish == "stop"
+
+
+def checked(memory: Memory, namespace: str, request: Request, solve: Solve) -> Verdict:
     settings = memory.settings.grading
-    return check(settings.checker, settings.checker_seconds, request.problem, text, answer)
+    facts = {"problem": request.problem, "output": solve.reply, "answer": solve.answer}
+    metadata = request.sampling.options.get("metadata")
+    around = {"context": request.instructions, "metadata": metadata, "namespace": namespace}
+    return check(settings.checker_of(namespace), settings.checker_seconds, facts | around)
+
+
+def check_late(memory: Memory, namespace: str, request: Request, solve: Solve) -> None:
+    """Feedback that came meanwhile stands."""
+    if (verdict := checked(memory, namespace, request, solve)) == "unverified":
+        return
+    with memory.database.change(namespace) as session:
+        if not any(stored.strong for stored in solves.get(session, [solve.id])):
+            _settle(memory, session, solve.id, verdict=verdict, basis="checker")
+
+
+def _settle(memory: Memory, session: Session, id: str, **values: object) -> None:
+    if solve := solves.update(session, id, **values):
+        evidence.note(session, solve)
+        if solve.verdict != "right":
+            traces.erase(session, [trace.id for trace in traces.of_solves(session, [id])])
+        evidence.reconcile(memory.grader, session, evidence.keys_of(solve))
 
 
 def feedback(
@@ -47,12 +71,7 @@ def feedback(
             raise NotFound(f"There is no solve {id} in {namespace}: check the id and namespace.")
         verdict, expected = _reconsider(memory, solve, right, answer)
         basis = None if verdict == "unverified" else "feedback"
-        solve = solves.update(session, id, verdict=verdict, basis=basis, expected=expected)
-        assert solve is not None
-        evidence.note(session, solve)
-        if verdict != "right":
-            traces.erase(session, [row.id for row in traces.of_solves(session, [id])])
-        evidence.reconcile(memory.grader, session, evidence.keys_of(solve))
+        _settle(memory, session, id, verdict=verdict, basis=basis, expected=expected)
     return {"id": id, "verdict": verdict, "basis": basis}
 
 

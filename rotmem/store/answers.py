@@ -143,18 +143,38 @@ def solutions(session: Session, shape: str, count: int) -> list[Trace]:
     )
 
 
-def for_replay(session: Session, shape: str) -> tuple[list[tuple[int, Json]], list[Statement]]:
-    """A shape's proven and revoked families, and the answers that they have not seen."""
+def replies(session: Session, shape: str) -> dict[str, str]:
+    """The verified reply behind each answer of a shape, by its origin."""
+    rows = session.all(
+        """SELECT coalesce(trace_id, solve_id) AS origin, coalesce(
+            (SELECT record->>'solution' FROM traces WHERE namespace = {ns} AND id = a.trace_id),
+            (SELECT text FROM solves
+             WHERE namespace = {ns} AND id = a.solve_id AND verdict = 'right')) AS reply
+        FROM answers a WHERE namespace = {ns} AND shape = %(shape)s AND correct""",
+        shape=shape,
+    )
+    return {row["origin"]: row["reply"] for row in rows if row["reply"]}
+
+
+def for_replay(
+    session: Session, shape: str, problem: str = ""
+) -> tuple[list[tuple[int, Json]], list[Statement]]:
+    """A shape's proven and revoked families, and the answers that they have not seen.
+
+    Of those for text, only the ones that start as `problem` does.
+    """
     (row,) = session.all(
         f"""WITH learned AS (
             SELECT position, body FROM families
             WHERE namespace = {{ns}} AND shape = %(shape)s AND state <> 'unproven'
+              AND starts_with(%(problem)s, coalesce(body#>>'{{template,asked,0}}', ''))
         ) SELECT (SELECT jsonb_agg(learned ORDER BY position) FROM learned) AS families, (
             SELECT jsonb_agg(a) FROM (
                 SELECT {FIELDS} FROM answers WHERE namespace = {{ns}} AND shape = %(shape)s
                 AND NOT seen AND EXISTS (TABLE learned)
             ) a) AS fresh""",
         shape=shape,
+        problem=problem,
     )
     learned = [(one["position"], one["body"]) for one in row["families"] or ()]
     return learned, [Statement(**one) for one in row["fresh"] or ()]

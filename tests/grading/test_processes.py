@@ -75,17 +75,17 @@ def test_a_busy_worker_ends_when_its_parent_is_killed():
 
 @pytest.mark.parametrize(("status", "verdict"), [(0, "right"), (1, "wrong"), (2, "unverified")])
 def test_the_checkers_exit_status_is_the_verdict(status, verdict):
-    assert check(["sh", "-c", f"exit {status}"], 10, "p" * 500_000, "o", None) == verdict
+    assert check(["sh", "-c", f"exit {status}"], 10, {"problem": "p" * 500_000}) == verdict
 
 
 def test_the_checker_gets_json_on_standard_input():
     expected = {"problem": "wie groß?", "output": "$(exit 3)\n\0", "answer": None}
     code = f"import json, sys; sys.exit(json.load(sys.stdin) != {expected!a})"
-    assert check(python(code), 10, *expected.values()) == "right"
+    assert check(python(code), 10, expected) == "right"
 
 
 def test_a_missing_checker_is_logged_without_the_problem(tmp_path, caplog):
-    assert check([str(tmp_path / "absent")], 1, "private words", "o", "a") == "unverified"
+    assert check([str(tmp_path / "absent")], 1, {"problem": "private words"}) == "unverified"
     assert "grading.checker" in caplog.text
     assert "private words" not in caplog.text
 
@@ -93,6 +93,6 @@ def test_a_missing_checker_is_logged_without_the_problem(tmp_path, caplog):
 def test_a_slow_checker_is_killed_with_its_children(tmp_path):
     pid = tmp_path / "pid"
     command = ["sh", "-c", 'sleep 60 & echo $! > "$0"; wait', str(pid)]
-    assert check(command, 1, "p", "o", None) == "unverified"
+    assert check(command, 1, {}) == "unverified"
     with suppress(psutil.NoSuchProcess):
         assert ends(psutil.Process(int(pid.read_text())))

@@ -1,10 +1,18 @@
 """Which requests memory cannot serve faithfully, and why. Pure."""
 
+import re
 from typing import Any
 
 from rotmem.api.endpoint.chat import Chat
 from rotmem.domain import MAX_PROBLEM_CHARS
+from rotmem.solving import shape
 
+MIN_WORDS = 7
+_REFERS_BACK = re.compile(
+    r"^\W*(?:and|but|so|then|now|what about|how about|it|that|this|those|these|they)\b"
+    r"|\b(?:above|previous|earlier|again|instead|the same|your|you (?:said|got|just))\b",
+    re.I,
+)
 INSTRUCTING = ("system", "developer")
 
 # Only fields known to leave the reply one free text get memory. So one that a server adds later
@@ -47,9 +55,12 @@ _REASONS = {
 }
 
 
-def reason(chat: Chat) -> str | None:
-    """None when the request gets memory."""
+def reason(chat: Chat, shapes: bool) -> str | None:
+    """None when the request gets memory. `shapes` says that the model takes tools and formats."""
     asked = _set(chat.options) - PASSED_ON
+    readable = shape.is_readable(chat.options)
+    if shapes and all(readable.values()):
+        asked -= set(shape.FIELDS)
     for turn in chat.messages:
         asked |= _set(turn.model_extra or {}) - _ECHOED
     roles = [turn.role for turn in chat.messages]
@@ -67,11 +78,16 @@ def reason(chat: Chat) -> str | None:
     spoken = [role for role in roles if role not in INSTRUCTING]
     if roles[-1] != "user" or set(spoken) - {"user", "assistant"}:
         return "conversation"
-    if len(spoken) > 1 and not chat.rotmem.problem:
+    if len(spoken) > 1 and not (chat.rotmem.problem or _stands_alone(chat.problem)):
         return "conversation"
     if not chat.problem.strip() or len(chat.problem) > MAX_PROBLEM_CHARS:
         return "size"
     return "option" if asked else None
+
+
+def _stands_alone(turn: str) -> bool:
+    """A wrong guess costs little: such a turn is only guided, and only by a close match."""
+    return len(turn.split()) >= MIN_WORDS and not _REFERS_BACK.search(turn)
 
 
 def _set(fields: dict[str, Any]) -> set[str]:

@@ -1,7 +1,7 @@
 """An OpenAI chat request, as far as rotmem reads it."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -9,6 +9,8 @@ from rotmem.api.bodies import Answer, Body, Label, Text
 from rotmem.domain import WayName
 from rotmem.errors import BadInput
 from rotmem.formats import clean
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Extras(Body):
@@ -19,6 +21,8 @@ class Extras(Body):
     problem: Text | None = None
     replay: bool | None = None
     context: Label | None = None
+    id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9-][A-Za-z0-9_-]{6,98}$")
+    verdict: bool = False
 
 
 class Turn(BaseModel):
@@ -64,20 +68,31 @@ class Chat(BaseModel):
         return self.rotmem.problem or self.messages[-1].text or ""
 
 
-def read(raw: bytes) -> tuple[Chat, dict[str, Any]]:
-    """The request, and its body as the model server is to get it."""
+def as_object(raw: bytes) -> dict[str, Any]:
     try:
         body = json.loads(raw)
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise BadInput("The body is not a JSON object: send one with `messages`.")
-    extras = body.pop("rotmem", None)
+        raise BadInput("The body is not a JSON object: send one.")
+    return body
+
+
+def read(body: dict[str, Any]) -> Chat:
+    return _validated(Chat, body | {"rotmem": extras(body)})
+
+
+def extras(body: dict[str, Any]) -> Extras:
+    given = body.get("rotmem")
+    return _validated(Extras, {} if given is None else given, "rotmem")
+
+
+def _validated(kind: type[Shape], fields: Any, *within: str) -> Shape:
     try:
-        return Chat.model_validate(body | {"rotmem": {} if extras is None else extras}), body
+        return kind.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
+        place = ".".join(map(str, (*within, *fault["loc"])))
         raise BadInput(f"{place}: {fault['msg']}. Correct that field.") from None
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -24,14 +24,27 @@ _UNREAD = Request("(passed through)", use=Use(keeps_text=False, is_private=True)
 class Relay(EventStream):
     """Takes its status and content type from the model server before the first byte leaves."""
 
-    def __init__(self, solver: Solver, namespace: str, body: dict[str, Any], reason: str) -> None:
-        super().__init__(self._forward(body))
+    def __init__(
+        self,
+        solver: Solver,
+        namespace: str,
+        path: str,
+        body: dict[str, Any],
+        reason: str,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        sent = {name: value for name, value in body.items() if name != "rotmem"}
+        super().__init__(self._forward(path, sent, headers))
         self._solver, self._namespace, self._reason = solver, namespace, reason
         self._began = time.monotonic()
         self.headers["X-Rotmem-Bypass"] = reason
 
-    async def _forward(self, body: dict[str, Any]) -> AsyncGenerator[bytes, None]:
-        async with self._solver.admit(), self._solver.model.forward(body) as reply:
+    async def _forward(
+        self, path: str, body: dict[str, Any], headers: Mapping[str, str] | None
+    ) -> AsyncGenerator[bytes, None]:
+        asked = body.get("model")
+        self._model = await self._solver.model.named(asked if isinstance(asked, str) else None)
+        async with self._solver.admit(), self._model.forward(body, path, headers) as reply:
             if reply.status in (401, 403):  # about rotmem's key, which the body may quote
                 raise failure(reply.status, b"")
             self.status_code, self.headers["Content-Type"] = reply.status, reply.content_type
@@ -57,7 +70,7 @@ class Relay(EventStream):
         solve = Solve(
             id=id,
             way="bypass",
-            model=self._solver.model.name,
+            model=self._model.name,
             answer=None,
             text="",
             thinking="",
@@ -81,12 +94,20 @@ def summary(payloads: Iterable[bytes]) -> tuple[str, str, Usage]:
     for payload in payloads:
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             said = json.loads(payload)
+            said = said.get("response") or said.get("message") or said  # the other APIs' streams
             if _ID.fullmatch(str(said.get("id"))):
                 id = said["id"]
             for choice in said.get("choices") or ():
                 finish = choice.get("finish_reason") or finish
             if counts := said.get("usage"):
-                usage = Usage(int(counts["prompt_tokens"]), int(counts["completion_tokens"]))
+                usage = Usage(
+                    int(
+                        counts.get("prompt_tokens")
+                        or counts.get("input_tokens")
+                        or usage.input_tokens
+                    ),
+                    int(counts.get("completion_tokens") or counts.get("output_tokens") or 0),
+                )
     return id, finish, usage
 
 

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from rotmem import methods
-from rotmem.domain import Prompt, Sampling, Step
+from rotmem.domain import Message, Prompt, Sampling, Step
 from rotmem.errors import ModelRefused
 from rotmem.memory.recall import Search
 from rotmem.solving import prompts
@@ -13,8 +13,9 @@ from rotmem.solving.ways.way import Attempt, Recalled
 
 ASKING = {"formula": "Write only the formula.", "equations": "Write only the equations."}
 SPARE_TOKENS = 60
-# What is for the server's accounts goes along. What shapes the reply would spoil a draft.
+# What is for the server's accounts goes along. Sampling and stop strings would spoil a draft.
 BOOKKEEPING = ("user", "safety_identifier", "store", "cache_salt", "prompt_cache_key", "priority")
+KEPT = (*BOOKKEEPING, "response_format")
 
 
 def recall(search: Search) -> Recalled | None:
@@ -36,10 +37,17 @@ async def run(attempt: Attempt, given: Recalled) -> Events:
     conversation = (
         prompts.with_note(request.conversation, asking) if asking else request.conversation
     )
+    if tools := request.shape.instructions:
+        system = [message.content for message in conversation[:-1]]
+        conversation = Message("system", "\n\n".join([*system, tools])), conversation[-1]
     # The nearest example comes last, where it weighs most.
-    prompt = Prompt(prompts.with_examples(conversation, examples[::-1]), thinks=False, scored=True)
+    prompt = Prompt(
+        prompts.with_examples(conversation, examples[::-1], request.preamble),
+        thinks=False,
+        scored=True,
+    )
     longest = max(len(one.method.draft) for one in shown)
-    options = {k: v for k, v in request.sampling.options.items() if k in BOOKKEEPING}
+    options = {k: v for k, v in request.sampling.options.items() if k in KEPT}
     limit = SPARE_TOKENS + (longest if asking else longest // 2)
     try:
         draft = await attempt.calls.whole(prompt, Sampling(limit, 0, options=options))
@@ -49,7 +57,8 @@ async def run(attempt: Attempt, given: Recalled) -> Events:
     if draft.finish.reason != "stop":
         attempt.draft = methods.Checked("unusable", "the draft was cut off")
         return
-    facts = draft.text, draft.finish.logprob, request.problem, request.instructions
+    told = f"{request.instructions} {request.shape.text}"
+    facts = draft.text, draft.finish.logprob, request.problem, told
     attempt.draft = await asyncio.to_thread(methods.check, *facts, shown, given.near)
     if reply := attempt.draft.reply:
         finish = replace(draft.finish, logprob=None)

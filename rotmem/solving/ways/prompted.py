@@ -37,7 +37,9 @@ def _fitted(search: Search, recall: Recall) -> Recalled | None:
 
 
 def as_asked(attempt: Attempt, given: Recalled, thinks: bool = True) -> Events:
-    messages = prompts.with_examples(attempt.request.conversation, given.examples)
+    messages = prompts.with_examples(
+        attempt.request.conversation, given.examples, attempt.request.preamble
+    )
     return attempt.calls.stream(Prompt(messages, thinks=thinks), attempt.request.sampling)
 
 
@@ -46,7 +48,8 @@ def unthinking(attempt: Attempt, given: Recalled) -> Events:
 
 
 def hinted(attempt: Attempt, given: Recalled, cap: int | None = None) -> Events:
-    messages = prompts.hint(attempt.request.conversation, given.recall.steps)
+    request = attempt.request
+    messages = prompts.hint(request.conversation, given.recall.steps, bool(request.instructions))
     return attempt.calls.stream(Prompt(messages, thinking_cap=cap), attempt.request.sampling)
 
 

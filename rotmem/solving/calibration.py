@@ -20,6 +20,7 @@ from rotmem.store.rows import Trace
 MIN_TRACES = 50  # with fewer, a held-out trace has too few neighbours to say much
 THINKING_TOKENS = 1500  # for an estimate
 ANSWER_TOKENS = 300
+AT_ONCE = 16
 
 
 async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> dict[str, int]:
@@ -36,12 +37,18 @@ async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> di
             found = traces.sample(session, max(count, MIN_TRACES), strong=True, scopes=[scope])
         return found[:count] if len(found) >= MIN_TRACES else []
 
-    done = 0
-    for scope in wanted:
-        for trace in await asyncio.to_thread(sample, scope):
+    turns = asyncio.Semaphore(1 if model.kind == "transformers" else AT_ONCE)
+
+    async def in_turn(trace: Trace) -> None:
+        async with turns:
             await _hold_out(solver, namespace, trace, model)
-            done += 1
-    return {"calibrated": done}
+
+    held = [trace for scope in wanted for trace in await asyncio.to_thread(sample, scope)]
+    # What is under way is paid for, so it finishes even if another fails.
+    for ended in await asyncio.gather(*map(in_turn, held), return_exceptions=True):
+        if ended:
+            raise ended
+    return {"calibrated": len(held)}
 
 
 def estimate(settings: Settings, model: ModelInfo) -> dict[str, float]:
@@ -102,7 +109,8 @@ async def _trial(
 async def _run(
     solver: Solver, namespace: str, request: Request, id: str, calls: Calls, left: int
 ) -> Solve:
-    if left < THINKING_TOKENS:  # an answer that the budget cut off would count as wrong
+    share = left // AT_ONCE
+    if share < THINKING_TOKENS:  # an answer that the budget cut off would count as wrong
         raise budget.NotNow
-    limited = replace(request, sampling=Sampling(left))
+    limited = replace(request, sampling=Sampling(share))
     return await last(solver.climb(namespace, limited, calls, id))

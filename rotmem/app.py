@@ -50,7 +50,8 @@ async def open_app(settings: Settings, home: Home, reembed: bool = False) -> Asy
         database.migrate(settings.database.allow_old_pgvector)
         with database.write() as session:
             derivation.adopt(session, upgrade.RULES)
-        name = _embedder_name(database, settings.embedding, reembed)
+        with database.read() as session:
+            name = embedder_name(None if reembed else vectors.embedder(session), settings.embedding)
         embedder = _adopt(database, name, settings.embedding)
         grader = Grader(settings.grading.seconds)
         stack.callback(grader.close)
@@ -64,10 +65,8 @@ async def open_app(settings: Settings, home: Home, reembed: bool = False) -> Asy
         yield App(settings, home, key, memory, solver)
 
 
-def _embedder_name(database: Database, settings: EmbeddingSettings, reembed: bool) -> str:
-    with database.read() as session:
-        stored = vectors.embedder(session)
-    if stored is None or reembed:
+def embedder_name(stored: str | None, settings: EmbeddingSettings) -> str:
+    if stored is None:
         return settings.model
     if stored != settings.model and "model" in settings.model_fields_set:
         raise RotmemError(

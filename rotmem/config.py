@@ -36,6 +36,7 @@ class ServerSettings(Section):
     api_key: str = Field(default="", repr=False)
     keys: tuple[Key, ...] = ()
     drain_seconds: Seconds = 60
+    unread_seconds: Seconds = 60
 
     @property
     def url(self) -> str:
@@ -50,7 +51,7 @@ class DatabaseSettings(Section):
 
 
 class ModelSettings(Section):
-    url: str = Field(default="", pattern=r"^$|^https?://\S+/v1/?$")
+    url: str = Field(default="", pattern=r"^$|^https?://\S+$")
     name: str = ""
     api_key: str = Field(default="", repr=False)
     max_tokens: int = Field(default=0, ge=0)
@@ -111,6 +112,7 @@ class LearningSettings(Section):
     calibration_problems: int = Field(default=40, ge=0, le=10_000)
     daily_tokens: int = Field(default=500_000, ge=0)
     unverified_days: float = Field(default=30, gt=0)
+    verified_days: float = Field(default=0, ge=0, le=36_500)
 
     def spends_on(self, model_kind: str) -> list[str]:
         """The kinds of work that cost tokens and are allowed."""
@@ -170,7 +172,7 @@ def load(path: Path | None) -> Settings:
         name = ".".join(map(str, fault["loc"][:2]))
         reason = {
             "extra_forbidden": "there is no such setting",
-            "string_pattern_mismatch": "it must start with http(s):// and end in /v1"
+            "string_pattern_mismatch": "it must start with http:// or https://"
             if name == "model.url"
             else "a namespace is up to 64 letters, digits, '.', '_' and '-'",
         }.get(fault["type"], fault["msg"].lower())

@@ -17,13 +17,13 @@ from rotmem.api import create_api
 from rotmem.app import open_app
 from rotmem.config import Settings
 from rotmem.domain import Solve
-from rotmem.errors import RotmemError
 from rotmem.home import Address, Home
 from rotmem.jobs import Jobs
+from rotmem.listening import bind
 
 log = logging.getLogger(__name__)
 
-THREADS = 64
+THREADS = 256
 # Behind an ingest, a recall waits this long for the interpreter, many times over.
 SWITCH_SECONDS = 0.0005
 
@@ -47,7 +47,7 @@ class Server(uvicorn.Server):
 
 
 def serve(settings: Settings, home: Home, background: bool, reembed: bool) -> None:
-    with home.occupy(), _bind(settings.server.host, settings.server.port) as listener:
+    with home.occupy(), bind(settings.server.host, settings.server.port) as listener:
         logs.start(home.logs, settings.log.level, to_stderr=not background)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the server takes over
         sys.setswitchinterval(SWITCH_SECONDS)
@@ -76,21 +76,6 @@ async def _serve(settings: Settings, home: Home, listener: socket.socket, reembe
             await Server(config, home, Address(settings.server.url, app.key)).serve([listener])
         finally:
             await asyncio.to_thread(stack.close)  # a job may need the event loop to end
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    """First of all, so that a taken port is reported before a model is loaded."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        listener.close()
-        raise RotmemError(
-            f"Cannot listen on {host} port {port} ({error.strerror}): "
-            "stop what uses it, or set another server.port."
-        ) from None
-    return listener
 
 
 def _log_solve(namespace: str, solve: Solve) -> None:

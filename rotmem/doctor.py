@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Literal
 
+from rotmem.app import embedder_name
 from rotmem.client import Client
-from rotmem.config import Settings
+from rotmem.config import DatabaseSettings, Settings
 from rotmem.domain import MODEL_PLACES
 from rotmem.embedding import Embedder
 from rotmem.errors import RotmemError
@@ -16,7 +17,9 @@ from rotmem.home import Home
 from rotmem.inference import gpus, has_room_for_embedder, open_model
 from rotmem.inference.checkup import checkup
 from rotmem.inference.launch import memory_arguments
+from rotmem.listening import bind
 from rotmem.store import inspection
+from rotmem.store.database import Database
 from rotmem.store.migrate import MIN_PGVECTOR
 
 Facts = dict[str, Any]
@@ -46,11 +49,11 @@ def local(settings: Settings, home: Home, namespace: str | None) -> list[Check]:
         gpu = _gpu(settings, served=found["model"]["kind"] == "server", running=True)
         return [*_daemon(address.url, found), _disk(home), gpu]
     starting = bool(home.occupant())
-    state = "starting: wait for it." if starting else "not running: `rotmem up` starts it."
+    found = _inspect_database(settings.database)
     return [
-        Check("daemon", "warning", state),
-        *_database(_inspect_database(settings.database.url)),
-        _load_embedder(settings),
+        Check("daemon", "warning", "starting: wait for it.") if starting else _port(settings),
+        *_database(found),
+        _load_embedder(settings, found.get("embedder")),
         *asyncio.run(_try_model(settings, home)),
         _disk(home),
         _gpu(settings, bool(settings.model.url), starting),
@@ -65,9 +68,19 @@ def _daemon(url: str, found: Facts) -> list[Check]:
     return [*checks, _embedder(found["embedder"]), *_model(found["model"])]
 
 
-def _inspect_database(url: str) -> Facts:
+def _port(settings: Settings) -> Check:
     try:
-        return inspection.external(url) if url else inspection.embedded()
+        bind(settings.server.host, settings.server.port).close()
+    except RotmemError as error:
+        return Check("daemon", "failed", str(error))
+    return Check("daemon", "warning", "not running: `rotmem up` starts it.")
+
+
+def _inspect_database(settings: DatabaseSettings) -> Facts:
+    try:
+        if not settings.url:
+            return inspection.embedded()
+        return Database(settings.url).rehearse(settings.allow_old_pgvector)
     except RotmemError as error:
         return {"fault": str(error)}
 
@@ -77,15 +90,16 @@ def _database(found: Facts) -> list[Check]:
         return [Check("database", "failed", found["fault"])]
     version, least = found["pgvector"], ".".join(map(str, MIN_PGVECTOR))
     vector = Check("pgvector", "ok", version)
-    if not version or tuple(map(int, version.split("."))) < MIN_PGVECTOR:
+    if tuple(map(int, version.split("."))) < MIN_PGVECTOR:  # the settings allow it
         remedy = f"install {least} or later, and run ALTER EXTENSION vector UPDATE if it is in use."
-        vector = Check("pgvector", "failed", f"{version or 'missing'}: {remedy}")
+        vector = Check("pgvector", "warning", f"{version}: {remedy}")
     return [Check("database", "ok", f"Postgres {found['postgres']}"), vector]
 
 
-def _load_embedder(settings: Settings) -> Check:
+def _load_embedder(settings: Settings, stored: str | None) -> Check:
     try:
-        embedder = Embedder(settings.embedding.model, settings.embedding, has_room_for_embedder())
+        name = embedder_name(stored, settings.embedding)
+        embedder = Embedder(name, settings.embedding, has_room_for_embedder())
     except RotmemError as error:
         return Check("embedder", "failed", str(error))
     embedder.close()

@@ -75,6 +75,8 @@ class Example:
 class Message:
     role: Role
     content: str
+    sent: Mapping[str, Any] | None = field(default=None, compare=False)
+    """The caller's own form of it."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class Sampling:
     seed: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     """Other OpenAI request fields, such as `top_p` and `stop`."""
+    callers: frozenset[str] = frozenset()
+    """The names of the fields that the caller set. A server's refusal of one is the caller's."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,7 @@ class ToolCall:
     arguments: str
     index: int = 0
     """In a stream, which call this is a piece of."""
+    rest: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -117,6 +122,8 @@ class Delta:
     text: str = ""
     thinking: str = ""
     calls: tuple[ToolCall, ...] = ()
+    rest: Mapping[str, Any] = field(default_factory=dict)
+    """The server's other fields, such as `refusal` and `annotations`."""
 
 
 @dataclass(frozen=True)
@@ -131,12 +138,23 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Passed:
+    """What a server said around its message, as it said it."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    choice: dict[str, Any] = field(default_factory=dict)
+    usage: dict[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Finish:
     """The last event of a generation. Only the reason `stop` means a finished answer."""
 
     reason: str
     usage: Usage
     logprob: float | None = None
+    passed: Passed = field(default_factory=Passed, compare=False)
 
 
 @dataclass(frozen=True)

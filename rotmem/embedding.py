@@ -1,6 +1,7 @@
 """Text to unit vectors."""
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -24,6 +25,29 @@ WINDOW_CHARS = 800  # an embedder silently drops what is past its few hundred to
 MAX_WINDOWS = 4
 BATCH_CHARS = 2000  # small batches stay in the CPU's cache
 GPU_BATCH_CHARS = 30_000
+# What their model cards ask for when like is compared with like.
+PREFIXES = {r"\be5\b(?!.*instruct)": "query: ", "nomic-embed-text": "clustering: "}
+# Some models give any two texts a high cosine. Their vectors are taken from the mean of these
+# unrelated ones, so that the graph's thresholds mean what they do for the default model.
+MAX_UNRELATED_COSINE = 0.3
+UNRELATED = (
+    "A baker sells 48 rolls at 30 cents each. How much does she take?",
+    "Each crate holds 12 * 7 = 84 bottles.",
+    "He has 50 - 18 = 32 dollars left.",
+    "The train covers 180 km in 2 hours, so its speed is 90 km/h.",
+    "Together they are 14 + 9 = 23 years old.",
+    "Half of the 60 pupils, which is 60 / 2 = 30, walk to school.",
+    "Find all real x for which x^2 - 5x + 6 = 0.",
+    "What is the area of a circle of radius 3?",
+    "Two dice are thrown. What is the probability of a double?",
+    "What was the percentage change in revenue from 2018 to 2019?",
+    "Which customers have placed more than three orders?",
+    "SELECT name FROM city WHERE population > 100000;",
+    "Book a table for two on Friday evening.",
+    "What dose does a child of 20 kg need?",
+    "Write a function that reverses a list.",
+    "Why is the sky blue?",
+)
 
 
 class Embedder:
@@ -33,12 +57,13 @@ class Embedder:
             self.device = "cuda" if gpu_has_room and _torch_has_cuda() else "cpu"
         quantized = settings.quantized and self.device == "cpu" and name in QUANTIZED
         try:
-            self._encode = _onnx(QUANTIZED[name]) if quantized else _torch(name, self.device)
+            encode = _onnx(QUANTIZED[name]) if quantized else _torch(name, self.device)
         except (OSError, ValueError) as error:
             raise RotmemError(
                 f"Cannot load the embedder {name} ({type(error).__name__}): "
                 "check embedding.model, and that huggingface.co can be reached."
             ) from error
+        self._encode = encode if quantized else _fitted(name, encode)
         # Each ONNX run keeps to one core, so bulk work takes a thread a core. Torch spreads itself.
         threads = min(os.cpu_count() or 1, 8) if quantized else 1
         self._bulk = ThreadPoolExecutor(threads, "embed", _give_way)
@@ -65,6 +90,20 @@ class Embedder:
 
     def close(self) -> None:
         self._bulk.shutdown(wait=False, cancel_futures=True)
+
+
+def _fitted(name: str, encode: Encode) -> Encode:
+    prefix = next((text for named, text in PREFIXES.items() if re.search(named, name.lower())), "")
+
+    def unit(texts: Sequence[str]) -> Vectors:
+        vectors = encode([prefix + text for text in texts])
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
+
+    probes = unit(UNRELATED)
+    if np.median(probes @ probes.T) <= MAX_UNRELATED_COSINE:
+        return unit
+    mean = probes.mean(axis=0)
+    return lambda texts: unit(texts) - mean
 
 
 def _torch_has_cuda() -> bool:

@@ -1,10 +1,24 @@
 """Every failure that a user can act on. A message is one line and names the remedy."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class ServerReply(NamedTuple):
+    status: int
+    body: bytes
+    content_type: str
+    headers: Mapping[str, str]
+
 
 class RotmemError(Exception):
     """The root: the CLI prints its message and the API answers with its status."""
 
     status = 400
+    reply: ServerReply | None = None
+    """The model server's, if that is the cause."""
+    is_passed_on = False
+    """Whether the caller gets that reply itself."""
 
 
 class BadInput(RotmemError):
@@ -36,7 +50,7 @@ class DatabaseDown(RotmemError):
 
 
 class ModelDown(RotmemError):
-    """The model could not be reached, stalled, or failed in mid-answer."""
+    """The model could not be reached, is busy, stalled, or failed in mid-answer."""
 
     status = 502
 

@@ -24,14 +24,15 @@ from rotmem.errors import Busy, DatabaseDown, ModelDown
 from rotmem.memory import families, ingest, learn, methods, review, upgrade
 from rotmem.solving import idle
 from rotmem.solving.budget import NotNow
-from rotmem.store import solves, work
+from rotmem.store import totals, work
 from rotmem.store.database import Row
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[str, Sequence[str]], Mapping[str, int]]
 
-SLICE_SECONDS = 5  # then the other jobs and namespaces get a turn
+SLICE_SECONDS = 0.5  # then the other jobs and namespaces get a turn
+RETENTION_SECONDS = 3600  # between looks at old verified solves, of which many may have to stay
 GROW_SWEEPS = 6  # the longest chain of work that causes work
 EXPIRY_BATCH = 5000
 CHANGES = ("learned", "indexed", "relinked", "tagged", "thinned", "retired", "plans_proven")
@@ -48,6 +49,7 @@ class Jobs:
         self._database, self._settings = app.memory.database, app.settings.learning
         self._loop = asyncio.get_running_loop()
         self._stopping = threading.Event()
+        self._retain_at = 0.0
         self.failures: Counter[str] = Counter()
         """By kind, since this daemon started."""
         memory = app.memory
@@ -97,10 +99,9 @@ class Jobs:
             with self._database.read(namespace) as session:
                 work.retry(session)
         for _ in range(GROW_SWEEPS):
-            for row in self._waiting(jobs):
-                if namespace in (None, row["namespace"]):
-                    self._run_now(row, jobs[row["kind"]], changes)
-        return dict(changes, expired=self._expire())
+            for row in self._waiting(jobs, namespace):
+                self._run_now(row, jobs[row["kind"]], changes)
+        return dict(changes, expired=self._expire(thorough=not only))
 
     def _run_now(self, row: Row, job: Job, changes: Counter[str]) -> None:
         try:
@@ -119,19 +120,42 @@ class Jobs:
             pass
 
     def _catch_up(self, jobs: Mapping[str, Job]) -> None:
+        """Namespaces take turns, and between them those with the newest verdicts."""
+        served: dict[str, float] = {}
         while jobs and not self._stopping.is_set():
             changes: Counter[str] = Counter()
-            began = time.monotonic()
-            for row in self._waiting(jobs):
-                self._run(row, jobs[row["kind"]], changes, time.monotonic() + SLICE_SECONDS)
+            began, rows = time.monotonic(), self._waiting(jobs)
+            until = began + max(2 * SLICE_SECONDS, 10 * (time.monotonic() - began))
+            newest = sorted(rows, key=lambda row: (row["kind"] != "learn", -row["last"]))
+            longest = sorted(rows, key=lambda row: served.get(row["namespace"], 0))
+            turns = (row["namespace"] for pair in zip(newest, longest, strict=True) for row in pair)
+            more = False
+            for count, namespace in enumerate(dict.fromkeys(turns)):
+                if count > 1 and time.monotonic() > until:
+                    more = True
+                    break
+                more |= self._serve(namespace, jobs, changes)
+                served[namespace] = time.monotonic()
             if +changes:
                 log.info("grew", extra={"changes": dict(+changes)})
-            if time.monotonic() - began < SLICE_SECONDS and not changes["learned"]:
+            if not more:
                 return
 
-    def _waiting(self, jobs: Mapping[str, Job]) -> list[Row]:
+    def _serve(self, namespace: str, jobs: Mapping[str, Job], changes: Counter[str]) -> bool:
+        """A slice of each kind of its work, with what that causes. Whether time ran out on any."""
+        done: set[str] = set()
+        more = False
+        while left := [row for row in self._waiting(jobs, namespace) if row["kind"] not in done]:
+            row, until = left[0], time.monotonic() + SLICE_SECONDS
+            done.add(row["kind"])
+            more |= (
+                not self._run(row, jobs[row["kind"]], changes, until) and time.monotonic() > until
+            )
+        return more
+
+    def _waiting(self, jobs: Mapping[str, Job], namespace: str | None = None) -> list[Row]:
         with self._database.read() as session:
-            rows = work.waiting(session)
+            rows = work.waiting(session, namespace)
         return [row for kind in jobs for row in rows if row["kind"] == kind]
 
     def _run(self, row: Row, job: Job, changes: Counter[str], until: float = float("inf")) -> bool:
@@ -179,9 +203,16 @@ class Jobs:
                 raise NotNow
         return future.result()
 
-    def _expire(self) -> int:
-        age, total = timedelta(days=self._settings.unverified_days), 0
+    def _expire(self, thorough: bool = False) -> int:
+        ages = {totals.UNVERIFIED: self._settings.unverified_days}
+        if self._settings.verified_days and (thorough or time.monotonic() > self._retain_at):
+            ages[totals.SPARE] = self._settings.verified_days
+            pause = min(RETENTION_SECONDS, self._settings.verified_days * 86_400)
+            self._retain_at = time.monotonic() + pause
+        total = 0
         with self._database.read() as session:
-            while not self._stopping.is_set() and (n := solves.expire(session, age, EXPIRY_BATCH)):
-                total += n
+            for which, days in ages.items():
+                expire = partial(totals.expire, session, which, timedelta(days), EXPIRY_BATCH)
+                while not self._stopping.is_set() and (count := expire()):
+                    total += count
         return total

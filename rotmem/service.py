@@ -18,7 +18,10 @@ from rotmem.home import Home, write_private
 CLOSING_SECONDS = 90  # after the drain: for the job under way, the model and Postgres
 RESTART_SECONDS = 5
 # A service gets none of the shell's environment, and these decide what the daemon does.
-CARRIED = re.compile(r"ROTMEM_\w+__\w+|PATH|CUDA_VISIBLE_DEVICES|HF_(HOME|HUB_CACHE|ENDPOINT)")
+CARRIED = re.compile(
+    r"ROTMEM_\w+__\w+|PATH|CUDA_VISIBLE_DEVICES|HF_(HOME|HUB_CACHE|ENDPOINT)"
+    r"|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
+)
 
 
 class Service(ABC):
@@ -126,6 +129,7 @@ class Launchd(Service):
             # launchd would keep a second, unrotated copy of the log.
             "ProgramArguments": [*command, "--background"],
             "EnvironmentVariables": environment,
+            "ProcessType": "Interactive",  # with none, launchd throttles its CPU and disk
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
             "ThrottleInterval": RESTART_SECONDS,

@@ -58,7 +58,7 @@ def model_server():
 def scripted(model_server):
     """The model server of every daemon here, as good as new."""
     model_server.reply, model_server.delay, model_server.fault = ANSWER, 0, None
-    model_server.logprob = -0.001
+    model_server.logprob, model_server.raw = -0.001, None
     model_server.requests.clear()
     model_server.peak = model_server.cancelled = 0
     return model_server

@@ -12,6 +12,7 @@ import asyncio
 import json
 import re
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 
@@ -43,6 +44,8 @@ class ScriptedModel:
     requests   the bodies of chat and text completions; a `prompt` of ids is turned back into text
     paths      the path of every request, probes included
     others     the names of more models that it lists and serves
+    raw        request body -> an aiohttp response in place of a generation, or None
+    listing    the status of /v1/models; `tokenizing` is that of /tokenize
     logprob    of each token, for a request that asks
     delay      seconds before each token
     fault      generations only: "error" is a 500; "stall" never answers until the fault is lifted;
@@ -69,13 +72,14 @@ class ScriptedModel:
         self.name, self.context, self.reasoning = name, context, reasoning
         self.vllm, self.api_key, self.port = vllm, api_key, port
         self.others = []
+        self.raw, self.listing, self.tokenizing = None, 200, 200
         self.logprob = -0.001
         self.requests, self.paths = [], []
         self.active = self.peak = self.cancelled = 0
         jinja = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
-        self._template = jinja.from_string(template)
+        self._template = jinja.from_string(template, {"strftime_now": time.strftime})
         self._ids = {}
 
     @property
@@ -131,6 +135,8 @@ class ScriptedModel:
         return web.json_response(shown | {"requests": len(self.requests)})
 
     async def _models(self, _):
+        if self.listing != 200:
+            return _error(self.listing, "no list")
         owner = "vllm" if self.vllm else "other"
         model = {"id": self.name, "object": "model", "created": 0, "owned_by": owner}
         return web.json_response(
@@ -153,6 +159,8 @@ class ScriptedModel:
         return "".join(tokens[i] for i in ids)
 
     async def _tokenize(self, request):
+        if self.tokenizing != 200:
+            return _error(self.tokenizing, "not now")
         body = await request.json()
         text = self._render(body) if "messages" in body else body["prompt"]
         ids = [self._ids.setdefault(token, len(self._ids)) for token in TOKEN.findall(text)]
@@ -168,6 +176,8 @@ class ScriptedModel:
         self.requests.append(body)
         if body.get("model") not in (self.name, *self.others):
             return _error(404, f"The model `{body.get('model')}` does not exist.")
+        if self.raw and (response := self.raw(body)) is not None:
+            return response
         if self.fault == "error":
             return _error(500, "scripted failure")
         chat = "chat" in request.path

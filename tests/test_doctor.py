@@ -4,13 +4,15 @@ import asyncio
 import json
 import shutil
 
+import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
 from rotmem import doctor
-from rotmem.config import Settings
+from rotmem.config import DatabaseSettings, Settings
 from rotmem.home import Home
 from rotmem.inference import Gpu
+from tests.conftest import new_database
 from tests.running import free_port
 from tests.scripted import ScriptedModel, real_template
 
@@ -65,14 +67,35 @@ def test_each_failure_names_its_remedy_and_no_password(make_daemon, tmp_path):
 
 
 def test_an_external_database_is_looked_at(database_url):
-    postgres, vector = doctor._database(doctor._inspect_database(database_url))
+    postgres, vector = doctor._database(
+        doctor._inspect_database(DatabaseSettings(url=database_url))
+    )
     assert (postgres.state, vector.state) == ("ok", "ok") and vector.detail.startswith("0.")
 
 
-@pytest.mark.parametrize("version", [None, "0.8.3"])
-def test_an_old_pgvector_fails(version):
-    _, vector = doctor._database({"postgres": "16.1", "pgvector": version})
-    assert vector.state == "failed" and "0.8.4" in vector.detail
+@pytest.mark.parametrize(
+    ("setup", "remedy"),
+    [
+        ("SELECT", "as an administrator"),
+        ("CREATE SCHEMA apart; CREATE EXTENSION vector SCHEMA apart", "search_path"),
+    ],
+)
+def test_a_database_that_up_would_refuse_fails(postgres, make_daemon, namespace, setup, remedy):
+    url = new_database(postgres, "template0")
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE ROLE {namespace} LOGIN; {setup}")
+        connection.execute(f"ALTER DATABASE {connection.info.dbname} OWNER TO {namespace}")
+    daemon = make_daemon(database__url=make_conninfo(url, user=namespace))
+    ok, checks = examine(daemon)
+    assert not ok and remedy in checks["database"]["detail"]
+    assert remedy in daemon.run("up", check=False).stderr
+
+
+def test_a_taken_port_fails(daemon, make_daemon):
+    other = make_daemon()
+    other.set(server__port=daemon.port)
+    ok, checks = examine(other)
+    assert not ok and "server.port" in checks["daemon"]["detail"]
 
 
 @pytest.mark.parametrize(("vllm", "state"), [(True, "ok"), (False, "warning")])

@@ -169,7 +169,7 @@ def test_odd_characters(daemon, namespace):
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_failures_before_the_first_chunk_are_http_errors(chat, scripted, stream):
-    with pytest.raises(openai.BadRequestError, match="too long"):
+    with pytest.raises(openai.BadRequestError, match="maximum context length"):
         ask(chat, {"role": "user", "content": "!" * 40_000}, stream=stream)
     scripted.fault = "error"
     with pytest.raises(openai.InternalServerError, match="scripted failure"):

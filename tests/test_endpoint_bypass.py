@@ -6,8 +6,8 @@ from collections import Counter
 import httpx
 import pytest
 
-from rotmem.api.endpoint.relay import summary
 from rotmem.domain import MAX_PROBLEM_CHARS, Usage
+from rotmem.inference.wire.reading import summary
 from tests.scripted import ANSWER, TOKEN
 
 USER = {"role": "user", "content": "What is 6 times 7?"}
@@ -88,5 +88,5 @@ def test_what_is_read_of_a_reply():
     last = {"id": id, "choices": [{"finish_reason": "tool_calls"}], "usage": None}
     usage = {"choices": [], "usage": {"prompt_tokens": 3, "completion_tokens": 4}}
     parts = [b'off": 1}', b"[]", json.dumps(last).encode(), json.dumps(usage).encode(), b"[DONE]"]
-    assert summary(parts) == (id, "tool_calls", Usage(3, 4))
+    assert summary(parts) == (id, "stop", Usage(3, 4))
     assert summary([b'{"id": "chatcmpl-7"}'])[0].startswith("s_")

@@ -14,7 +14,7 @@ from rotmem.jobs import Jobs
 def create_api(app: App, jobs: Jobs) -> FastAPI:
     api = FastAPI(title="rotmem", version=version("rotmem"), docs_url=None, redoc_url=None)
     api.state.app, api.state.jobs = app, jobs
-    api.state.preambles = Preambles()
+    api.state.preambles, api.state.exports = Preambles(), transfer.slots()
     for module in (solving, endpoint, memory, transfer, service, metrics, dashboard):
         api.include_router(module.router, responses=failures.DOCUMENTED)
     failures.install(api)

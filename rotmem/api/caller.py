@@ -1,7 +1,8 @@
 """Who is calling, and in which namespace."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Header, Query, Request, Security
 from fastapi.security import HTTPBearer
@@ -11,8 +12,12 @@ from rotmem.app import App
 from rotmem.config import NAMESPACE_PATTERN
 from rotmem.errors import BadInput, Forbidden
 from rotmem.jobs import Jobs
+from rotmem.memory.base import Memory
 from rotmem.solving import use
 from rotmem.solving.use import Use
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,17 @@ class Caller:
         if bound and asked - {bound}:
             raise Forbidden(f"This key is bound to the namespace {bound}: use that one.")
         return bound or next(iter(asked), "default")
+
+    async def run(
+        self,
+        in_body: str | None,
+        work: Callable[Concatenate[Memory, str, P], T],
+        *arguments: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        """On the memory and the namespace, within that namespace's share of the threads."""
+        namespace, threads = self.namespace(in_body), self.app.solver.threads
+        return await threads.run(namespace, work, self.app.memory, namespace, *arguments, **named)
 
     def may(self, namespace: str, context: str | None, store: bool = True) -> Use:
         """Outside the OpenAI endpoint, a key that may teach speaks for the owner."""

@@ -1,27 +1,20 @@
 """Routes that teach, read and erase memory."""
 
 import asyncio
-from collections import Counter
-from dataclasses import replace
-from itertools import islice
-from operator import itemgetter
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BeforeValidator
 
-from rotmem import formats
 from rotmem.api.bodies import MAX_ROWS, ForgetBody, Id, ReembedBody, TracesBody
 from rotmem.api.caller import Keeper
 from rotmem.errors import BadInput, DatabaseDown, TooLarge
 from rotmem.inference.checkup import checkup
-from rotmem.memory import forget, ingest, review, show, transfer
+from rotmem.memory import feeding, forget, review, show
 from rotmem.solving import calibration, stats
 from rotmem.store import traces, work
 
 router = APIRouter(prefix="/v1", tags=["memory"])
-
-BATCH = 256
 
 
 def _wrapped(body: Any) -> Any:
@@ -38,41 +31,15 @@ def _wrapped(body: Any) -> Any:
 
 
 @router.post("/traces")
-def add_traces(
+async def add_traces(
     body: Annotated[TracesBody, BeforeValidator(_wrapped)], caller: Keeper
 ) -> dict[str, Any]:
     """Takes this body, a bare list of rows, or one bare row. A row may be a line of an export.
 
     Rows are numbered from 1. A bad row is rejected, and the rest go in.
     """
-    memory, namespace = caller.app.memory, caller.namespace(body.namespace)
-    drafts, exported, rejected = [], {}, []
-    counts = Counter(added=0, duplicates=0, skipped=0)
-    for number, given in enumerate(body.traces, 1):
-        for row in formats.interpret(number, given, "solution"):
-            try:
-                if row.record:
-                    record = replace(row.record, context=row.record.context or body.context)
-                    drafts.append(ingest.checked(memory, record, body.source, body.trusted))
-                elif row.exported:
-                    exported[number] = row.exported
-                elif row.skipped:
-                    counts["skipped"] += 1
-                else:
-                    raise BadInput(row.reason)
-            except BadInput as error:
-                rejected.append((number, str(error)))
-    lines = iter(exported.items())
-    while some := dict(islice(lines, BATCH)):
-        outcome = transfer.restore(memory, namespace, some)
-        counts.update(outcome.counts)
-        rejected += outcome.rejected.items()
-    for start in range(0, len(drafts), BATCH):
-        batch = drafts[start : start + BATCH]
-        added = ingest.ingest(memory, namespace, batch)
-        counts.update(added=added, duplicates=len(batch) - added)
-    rejected.sort(key=itemgetter(0))
-    return {**counts, "rejected": [{"row": row, "reason": reason} for row, reason in rejected]}
+    facts = body.traces, body.source, body.trusted, body.context
+    return await caller.run(body.namespace, feeding.feed, *facts)
 
 
 @router.get("/traces/sample")
@@ -101,8 +68,8 @@ def sample(
 async def recurrence(caller: Keeper) -> dict[str, Any]:
     """How many problems recur, in wording and in method, and what calibrating on them will cost."""
     app, namespace = caller.app, caller.namespace()
-    await asyncio.to_thread(caller.jobs.grow, namespace, "method")
-    found = await asyncio.to_thread(review.recurrence, app.memory, namespace)
+    await app.solver.threads.run(namespace, caller.jobs.grow, namespace, "method")
+    found = await caller.run(None, review.recurrence)
     model = await app.solver.model.info()
     due = (
         app.settings.learning.calibration_problems
@@ -113,33 +80,33 @@ async def recurrence(caller: Keeper) -> dict[str, Any]:
 
 
 @router.get("/show/{id}")
-def show_one(id: Id, caller: Keeper) -> dict[str, Any]:
+async def show_one(id: Id, caller: Keeper) -> dict[str, Any]:
     """A trace, solve or family, with its evidence and origin."""
-    return show.show(caller.app.memory, caller.namespace(), id)
+    return await caller.run(None, show.show, id)
 
 
 @router.post("/forget")
-def erase(body: ForgetBody, caller: Keeper) -> dict[str, int]:
-    memory, namespace = caller.app.memory, caller.namespace(body.namespace)
+async def erase(body: ForgetBody, caller: Keeper) -> dict[str, int]:
     if body.id and not body.source:
-        return forget.forget(memory, namespace, body.id)
+        return await caller.run(body.namespace, forget.forget, body.id)
     if body.source and not body.id:
-        return forget.forget_source(memory, namespace, body.source)
+        return await caller.run(body.namespace, forget.forget_source, body.source)
     raise BadInput("Say what to forget: give an id or a source, and not both.")
 
 
 @router.delete("/namespace")
-def erase_namespace(caller: Keeper) -> dict[str, int]:
+async def erase_namespace(caller: Keeper) -> dict[str, int]:
     """Erases everything in the namespace, which must be named."""
     if not caller.asked:
         raise BadInput("Name the namespace to erase with ?namespace=.")
-    return forget.forget_namespace(caller.app.memory, caller.namespace())
+    return await caller.run(None, forget.forget_namespace)
 
 
 @router.post("/grow")
-def grow(caller: Keeper) -> dict[str, int]:
+async def grow(caller: Keeper) -> dict[str, int]:
     """All pending learning, now."""
-    return caller.jobs.grow(caller.namespace())
+    namespace = caller.namespace()
+    return await caller.app.solver.threads.run(namespace, caller.jobs.grow, namespace)
 
 
 @router.post("/reembed")
@@ -151,8 +118,8 @@ def reembed(body: ReembedBody, caller: Keeper) -> dict[str, Any]:
 
 
 @router.get("/stats")
-def statistics(caller: Keeper) -> dict[str, Any]:
-    return stats.stats(caller.app.memory, caller.namespace())
+async def statistics(caller: Keeper) -> dict[str, Any]:
+    return await caller.run(None, stats.stats)
 
 
 @router.get("/checkup", tags=["service"])

@@ -12,10 +12,10 @@ from prometheus_client.registry import Collector
 from rotmem.api.caller import Keeper
 from rotmem.api.service import HEALTH_SECONDS
 from rotmem.app import App
-from rotmem.domain import Solve
+from rotmem.domain import Solve, Usage
 from rotmem.errors import DatabaseDown
 from rotmem.jobs import Jobs
-from rotmem.store import work
+from rotmem.store import totals, work
 from rotmem.store.database import Row
 
 router = APIRouter(tags=["service"])
@@ -34,6 +34,7 @@ class Meters:
         self._solves = counter("solves", "Solves, by their verdict on finishing", "way", "verdict")
         self._tokens = counter("tokens", "Tokens that solves took", "way", "direction")
         self._unrecorded = counter("unrecorded_solves", "Solves that could not be recorded")
+        self._failed = counter("failed_calls", "Requests that the model failed or refused")
         self._seconds = Histogram(
             "rotmem_solve_seconds",
             "Time that solves took",
@@ -44,12 +45,19 @@ class Meters:
 
     def observe(self, namespace: str, solve: Solve) -> None:
         self._solves.labels(namespace, solve.way, solve.verdict).inc()
-        self._tokens.labels(namespace, solve.way, "input").inc(solve.usage.input_tokens)
-        self._tokens.labels(namespace, solve.way, "output").inc(solve.usage.output_tokens)
+        self._count(namespace, solve.way, solve.usage)
         self._unrecorded.labels(namespace).inc(not solve.recorded)
         for phase, seconds in vars(solve.timing).items():
             if seconds:  # a replay decodes nothing, and a bypass is timed only as a whole
                 self._seconds.labels(namespace, solve.way, phase).observe(seconds)
+
+    def observe_failure(self, namespace: str, usage: Usage) -> None:
+        self._failed.labels(namespace).inc()
+        self._count(namespace, totals.FAILED, usage)
+
+    def _count(self, namespace: str, way: str, usage: Usage) -> None:
+        self._tokens.labels(namespace, way, "input").inc(usage.input_tokens)
+        self._tokens.labels(namespace, way, "output").inc(usage.output_tokens)
 
     async def read(self) -> list[Metric]:
         solver = self._app.solver
@@ -57,12 +65,12 @@ class Meters:
         failures = CounterMetricFamily("rotmem_job_failures", "Failed attempts", labels=["kind"])
         for kind, count in dict(self._jobs.failures).items():
             failures.add_metric([kind], count)
-        meters = self._solves, self._tokens, self._unrecorded, self._seconds
+        meters = self._solves, self._tokens, self._unrecorded, self._failed, self._seconds
         return [
             *(family for meter in meters for family in meter.collect()),
             *self._work(queue or []),
             failures,
-            GaugeMetricFamily("rotmem_live_solves", "Solves under way", solver.live),
+            GaugeMetricFamily("rotmem_live_solves", "Solves under way", solver.slots.taken),
             GaugeMetricFamily("rotmem_database_up", "Postgres answers", queue is not None),
             GaugeMetricFamily("rotmem_model_up", "The model is ready", model.ready),
         ]
@@ -112,6 +120,7 @@ class View(Collector):
 def install(api: FastAPI, app: App, jobs: Jobs) -> None:
     api.state.meters = meters = Meters(app, jobs)
     app.solver.observers.append(meters.observe)
+    app.solver.failure_observers.append(meters.observe_failure)
 
 
 @router.get("/metrics", response_class=Response)

@@ -10,9 +10,10 @@ from fastapi import APIRouter, Request
 
 from rotmem.api.bodies import FeedbackBody, Id, RecallBody, SolveBody, TrialBody
 from rotmem.api.caller import Anyone, Caller, Keeper
-from rotmem.api.streams import EventStream, event, while_connected
+from rotmem.api.streams import EventStream, ahead, while_connected
 from rotmem.domain import Delta, Recall, Solve
 from rotmem.errors import BadInput
+from rotmem.inference.wire.writing import event
 from rotmem.solving import request as requests
 from rotmem.solving import verdicts
 from rotmem.solving.solver import Start
@@ -37,7 +38,7 @@ async def solve(body: SolveBody, caller: Anyone, request: Request) -> Solve | Ev
     namespace = caller.namespace(body.namespace)
     asked = body.request(use=caller.may(namespace, body.context, body.store), control=body.control)
     if body.stream:
-        return EventStream(_events(caller, namespace, asked))
+        return EventStream(ahead(_events(caller, namespace, asked)))
     solved = await while_connected(request.receive, caller.app.solver.solve(namespace, asked))
     return _visible(caller, solved)
 
@@ -56,12 +57,12 @@ async def trial(body: TrialBody, caller: Keeper, request: Request) -> Solve:
 
 
 @router.post("/solves/{id}/feedback")
-def feedback(id: Id, body: FeedbackBody, caller: Keeper) -> dict[str, Any]:
+async def feedback(id: Id, body: FeedbackBody, caller: Keeper) -> dict[str, Any]:
     right = body.verdict == "right" if body.verdict else body.right
     if body.right not in (None, right):
         raise BadInput("`verdict` and `right` disagree: give one of them.")
     answer = (body.answer or "").strip() or None
-    return verdicts.feedback(caller.app.memory, caller.namespace(body.namespace), id, right, answer)
+    return await caller.run(body.namespace, verdicts.feedback, id, right, answer)
 
 
 async def _events(
@@ -74,7 +75,7 @@ async def _events(
             elif isinstance(one, Start):
                 yield event({"event": "start", "id": one.id, "way": one.way})
             else:
-                yield event({"event": "solve", **asdict(_visible(caller, one))})
+                yield event({"event": "solve", **asdict(_visible(caller, one.solve))})
 
 
 def _visible(caller: Caller, solved: Solve) -> Solve:

@@ -1,17 +1,18 @@
 """Replies that stop being worked on when their client leaves."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator, Coroutine, Mapping
 from contextlib import aclosing
 from typing import Any, TypeVar
 
 from starlette.responses import StreamingResponse
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from rotmem.api import failures
 from rotmem.errors import RotmemError
+from rotmem.inference.wire.writing import event
 
+MAX_AHEAD_BYTES = 32 * 2**20
 T = TypeVar("T")
 
 
@@ -36,8 +37,34 @@ async def while_connected(receive: Receive, working: Coroutine[Any, Any, T]) -> 
     return task.result()
 
 
-def event(data: object) -> bytes:
-    return f"data: {json.dumps(data)}\n\n".encode()
+async def ahead(chunks: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
+    """Made whether or not the client reads, so that a paused one holds no slot."""
+    held, arrived, taken = bytearray(), asyncio.Event(), asyncio.Event()
+
+    async def fill() -> None:
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                held.extend(chunk)
+                arrived.set()
+                if len(held) > MAX_AHEAD_BYTES:
+                    taken.clear()
+                    await taken.wait()
+
+    filling = asyncio.create_task(fill())
+    filling.add_done_callback(lambda _: arrived.set())
+    try:
+        while held or not filling.done():
+            if not held:
+                arrived.clear()
+                await arrived.wait()
+                continue
+            chunk, held[:] = bytes(held), b""
+            taken.set()
+            yield chunk
+        filling.result()
+    finally:
+        if filling.cancel():
+            await asyncio.wait([filling])
 
 
 class EventStream(StreamingResponse):
@@ -55,10 +82,16 @@ class EventStream(StreamingResponse):
         self._chunks = chunks
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def in_time(message: Message) -> None:
+            async with asyncio.timeout(scope["app"].state.app.settings.server.unread_seconds):
+                await send(message)
+
         try:
-            await while_connected(receive, self._send(send))
+            await while_connected(receive, self._send(in_time))
         except Left:
             pass
+        except TimeoutError:  # a reply that ended in good order would pass for a whole one
+            raise ConnectionAbortedError from None
         except RotmemError as error:
             await failures.response(error)(scope, receive, send)
 

@@ -3,14 +3,16 @@
 import asyncio
 from collections.abc import AsyncGenerator, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 
 from rotmem.api.caller import Keeper
 from rotmem.api.streams import EventStream
 from rotmem.errors import RotmemError
 from rotmem.memory import transfer
+from rotmem.solving.shares import Slots
 
 router = APIRouter(prefix="/v1", tags=["memory"])
 
@@ -22,10 +24,22 @@ class JsonLines(StreamingResponse):
 
 
 @router.get("/export", response_class=JsonLines)
-async def export(caller: Keeper) -> EventStream:
+async def export(caller: Keeper, request: Request) -> EventStream:
     """The namespace as of one moment. The last line of a whole export has the kind `end`."""
-    lines = transfer.export(caller.app.memory, caller.namespace())
-    return EventStream(_chunks(lines), JsonLines.media_type)
+    namespace = caller.namespace()
+
+    async def admitted() -> AsyncGenerator[bytes, None]:
+        with request.app.state.exports.one(namespace):
+            async with aclosing(_chunks(transfer.export(caller.app.memory, namespace))) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+
+    return EventStream(admitted(), JsonLines.media_type)
+
+
+def slots() -> Slots:
+    """Each export holds a connection until it has been read."""
+    return Slots(4, 1, 8, "Other exports are under way: retry when one has ended.")
 
 
 async def _chunks(lines: Generator[str, None, None]) -> AsyncGenerator[bytes, None]:

@@ -3,5 +3,6 @@
 from rotmem.grading.checker import check
 from rotmem.grading.extract import final_answer, read, stated_answer
 from rotmem.grading.grader import Grader
+from rotmem.grading.worker import Slow, patiently
 
-__all__ = ["Grader", "check", "final_answer", "read", "stated_answer"]
+__all__ = ["Grader", "Slow", "check", "final_answer", "patiently", "read", "stated_answer"]

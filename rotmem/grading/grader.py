@@ -1,6 +1,8 @@
 """Verdicts on outputs, and on whether a solution agrees with its stated answer."""
 
 import re
+from copy import copy
+from functools import partial
 
 from rotmem import structured
 from rotmem.domain import Verdict
@@ -11,7 +13,7 @@ from rotmem.grading.extract import CALCULATOR, TAIL_CHARS, boxes, read, split_ma
 from rotmem.grading.notation import normal
 from rotmem.grading.quantity import quantity
 from rotmem.grading.units import singular
-from rotmem.grading.worker import Worker
+from rotmem.grading.worker import Workers
 
 _SUFFIX = re.compile(r"(?<=\d) ?(?:\\?%|dozen|thousand|million|billion)$")
 
@@ -20,11 +22,23 @@ class Grader:
     """Safe to share between threads. No comparison of formulas runs longer than `seconds`."""
 
     def __init__(self, seconds: float) -> None:
-        self._worker = Worker(seconds)
+        self._workers = Workers(seconds)
+        self._formulas = partial(self._workers.equal)
+
+    @property
+    def hurried(self) -> "Grader":
+        """For one who holds a lock or keeps a caller waiting: it raises Slow, and does not wait."""
+        other = copy(self)
+        other._formulas = partial(self._workers.equal, hurried=True)
+        return other
+
+    def start(self) -> None:
+        """So that a hurried comparison does not fail for want of a worker."""
+        self._workers.start()
 
     def equal(self, gold: str, answer: str, problem: str = "") -> bool | None:
         """None means a timeout, or that it cannot be told. `problem` supplies the options."""
-        return compare(gold, answer, problem, self._worker.equal)
+        return compare(gold, answer, problem, self._formulas)
 
     def grade(self, gold: str, output: str, problem: str = "") -> Verdict:
         gold = _bare(gold)
@@ -52,7 +66,7 @@ class Grader:
         return not any(self._could_mean(answer, reading, problem) for reading in readings)
 
     def close(self) -> None:
-        self._worker.close()
+        self._workers.close()
 
     def _matches(self, gold: str, found: Answer, problem: str) -> bool | None:
         if found.is_bound:

@@ -7,6 +7,7 @@ import os
 import re
 import resource
 import signal
+import socket
 import sys
 from contextlib import suppress
 from typing import Any
@@ -84,8 +85,8 @@ def _parse(text: str) -> Any:
 
 
 def _end_with_parent(lifeline: int) -> None:
-    """When the parent's end closes, Linux sends SIGIO, which is fatal even inside C code."""
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    """When the parent's end closes, Linux sends us all SIGIO, which is fatal even in C code."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
@@ -94,19 +95,30 @@ def serve(lifeline: int, seconds: float) -> None:
     logging.disable()
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    replies = os.dup(1)
-    os.dup2(2, 1)
     equal(r"\frac{x}{2} + 1", "0.5(x + 2)")  # The parser builds its tables on first use.
-    os.write(replies, b"!")
-    for line in sys.stdin:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    orders = socket.socket(fileno=0)
+    orders.send(b"!")
+    while given := socket.recv_fds(orders, 1, 1)[1]:
+        with socket.socket(fileno=given[0]) as line:
+            if os.fork() == 0:
+                try:
+                    _work(line, seconds)
+                finally:
+                    os._exit(0)
+
+
+def _work(line: socket.socket, seconds: float) -> None:
+    line.send(b"%d" % os.getpid())
+    for request in line.makefile("rb"):
         # Where SIGIO is not fatal (macOS), this alarm ends a comparison that nobody waits for.
         signal.setitimer(signal.ITIMER_REAL, seconds + 1)
         try:
-            same = equal(*json.loads(line))
+            same = equal(*json.loads(request))
         except Exception:  # sympy raises every kind on input that it cannot handle
             same = None
         signal.setitimer(signal.ITIMER_REAL, 0)
-        os.write(replies, {True: b"y", False: b"n", None: b"?"}[same])
+        line.send({True: b"y", False: b"n", None: b"?"}[same])
 
 
 if __name__ == "__main__":

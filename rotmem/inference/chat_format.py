@@ -1,17 +1,17 @@
-"""OpenAI's chat format, for the model in this process, which has no server to speak it."""
+"""Requests that pass through to the model in this process, which has no server to take them."""
 
 import json
-import time
 import uuid
 from collections.abc import AsyncIterator
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from rotmem.domain import Delta, Finish, Message, Prompt, Sampling
 from rotmem.errors import ModelRefused
 from rotmem.inference.model import Events, Forwarded, Options
-from rotmem.inference.wire import usage_fields
+from rotmem.inference.wire import writing
+from rotmem.inference.wire.joining import joined
 
 
 class Decoding(BaseModel):
@@ -25,14 +25,9 @@ class Decoding(BaseModel):
     stop: str | list[str] = []
 
 
-class _Part(BaseModel):
-    type: Literal["text"]
-    text: str
-
-
 class _Turn(BaseModel):
     role: Literal["system", "developer", "user", "assistant"]
-    content: str | list[_Part]
+    content: Annotated[str, BeforeValidator(writing.text_of)]
     tool_calls: list[Any] | None = Field(None, max_length=0)
 
 
@@ -63,12 +58,7 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 def read_request(body: Options) -> tuple[Prompt, Sampling]:
     request = _read(_Request, body)
     messages = tuple(
-        Message(
-            "system" if turn.role == "developer" else turn.role,
-            turn.content
-            if isinstance(turn.content, str)
-            else "\n".join(part.text for part in turn.content),
-        )
+        Message("system" if turn.role == "developer" else turn.role, turn.content)
         for turn in request.messages
     )
     limit = request.max_completion_tokens or request.max_tokens
@@ -96,12 +86,11 @@ def _read(shape: type[_Shape], fields: Options) -> _Shape:
 
 async def write_reply(body: Options, model: str, events: Events) -> Forwarded:
     """Waits for the first event, so that a refusal is raised before any status is sent."""
-    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
-    events_again = _chain(await anext(events), events)
+    id, again = f"chatcmpl-{uuid.uuid4().hex}", _chain(await anext(events), events)
     if not body.get("stream"):
-        return Forwarded(200, "application/json", _whole(head, events_again))
+        return Forwarded(200, "application/json", _whole(id, model, again))
     counted = bool((body.get("stream_options") or {}).get("include_usage"))
-    return Forwarded(200, "text/event-stream", _streamed(head, events_again, counted))
+    return Forwarded(200, "text/event-stream", _streamed(writing.Stream(id, model), again, counted))
 
 
 async def _chain(first: Delta | Finish, rest: Events) -> Events:
@@ -110,42 +99,16 @@ async def _chain(first: Delta | Finish, rest: Events) -> Events:
         yield event
 
 
-async def _whole(head: dict[str, Any], events: Events) -> AsyncIterator[bytes]:
+async def _whole(id: str, model: str, events: Events) -> AsyncIterator[bytes]:
     deltas = []
     async for event in events:
         if isinstance(event, Delta):
             deltas.append(event)
-            continue
-        whole = Delta("".join(d.text for d in deltas), "".join(d.thinking for d in deltas))
-        message = {"role": "assistant", **_fields(whole)}
-        choice = {"index": 0, "message": message, "finish_reason": event.reason}
-        reply = {
-            "object": "chat.completion",
-            "choices": [choice],
-            "usage": usage_fields(event.usage),
-        }
-        yield json.dumps(head | reply).encode()
+        else:
+            yield json.dumps(writing.whole(id, model, joined(deltas), event)).encode()
 
 
-async def _streamed(head: dict[str, Any], events: Events, counted: bool) -> AsyncIterator[bytes]:
-    def chunk(**fields: Any) -> bytes:
-        return (
-            f"data: {json.dumps(head | {'object': 'chat.completion.chunk'} | fields)}\n\n".encode()
-        )
-
-    def choice(delta: dict[str, str], reason: str | None = None) -> bytes:
-        return chunk(choices=[{"index": 0, "delta": delta, "finish_reason": reason}])
-
-    yield choice({"role": "assistant", "content": ""})
+async def _streamed(stream: writing.Stream, events: Events, counted: bool) -> AsyncIterator[bytes]:
+    yield stream.opening()
     async for event in events:
-        if isinstance(event, Delta):
-            yield choice(_fields(event))
-            continue
-        yield choice({}, event.reason)
-        if counted:
-            yield chunk(choices=[], usage=usage_fields(event.usage))
-    yield b"data: [DONE]\n\n"
-
-
-def _fields(delta: Delta) -> dict[str, str]:
-    return {"content": delta.text} | ({"reasoning": delta.thinking} if delta.thinking else {})
+        yield stream.piece(event) if isinstance(event, Delta) else stream.ending(event, counted)

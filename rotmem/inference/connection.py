@@ -4,6 +4,8 @@ Every token of every stream passes through here, and aiohttp spends less CPU on 
 """
 
 import asyncio
+import re
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -14,22 +16,26 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from rotmem.errors import BadInput, ModelDown
+from rotmem.errors import BadInput, ModelDown, RotmemError, ServerReply
+from rotmem.inference.wire import faults
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 3  # vLLM drops a connection after 5 idle seconds; a request must not race with that
+_MORE_THAN_KEEP_ALIVE = re.compile(rb"^[ \t]*[^:\s]", re.M)
 
 
 class Connection:
     def __init__(self, url: str, api_key: str, stall_seconds: float, remedy: str) -> None:
         try:
-            root = URL(url.rstrip("/").removesuffix("/v1"))
-            self.address = f"{str(root.with_user(None)).rstrip('/')}/v1"
+            given = URL(url)
+            base = given.with_path(given.path.rstrip("/") or "/v1")
+            self.address = str(base.with_user(None))
         except ValueError:
             raise BadInput("Bad setting model.url: write it as http://HOST:PORT/v1.") from None
-        self._root = str(root.with_user(None) if api_key else root).rstrip("/")
-        self._headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}
-        self._proxy = _proxy(root)
+        self._base = str(base.with_user(None) if api_key else base)
+        self._query, self._key = given.query, api_key.strip()
+        self._headers = {"Authorization": f"Bearer {self._key}"} if api_key else {}
+        self._proxy = _proxy(base)
         self._stall_seconds = stall_seconds
         self._remedy = remedy
         self._session: aiohttp.ClientSession | None = None
@@ -53,10 +59,13 @@ class Connection:
             headers=self._headers,
         )
         method = "GET" if body is None else "POST"
+        # A base URL need not end in /v1. The routes that are not OpenAI's lie above it.
+        start = self._base if path.startswith("/v1/") else self._base.removesuffix("/v1")
         send = partial(
             self._session.request,
             method,
-            self._root + path,
+            start + path.removeprefix("/v1"),
+            params=self._query,
             json=body,
             headers=headers,
             proxy=self._proxy,
@@ -74,14 +83,27 @@ class Connection:
             yield reply
 
     async def chunks(self, reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+        heard = time.monotonic()
         try:
             while chunk := await reply.content.readany():
+                alive = _MORE_THAN_KEEP_ALIVE.search(chunk)
+                if not alive and time.monotonic() > heard + self._stall_seconds:
+                    raise TimeoutError
                 yield chunk
+                heard = time.monotonic() if alive else heard
         except (aiohttp.ClientError, OSError) as error:
             raise self._down(error, "broke off in mid-answer") from None
 
     async def read(self, reply: aiohttp.ClientResponse) -> bytes:
         return b"".join([chunk async for chunk in self.chunks(reply)])
+
+    async def failure(self, reply: aiohttp.ClientResponse) -> RotmemError:
+        body = await self.read(reply)
+        body = body.replace(self._key.encode(), b"...") if len(self._key) > 8 else body
+        kind = reply.headers.get("Content-Type", "application/json")
+        return faults.failure(
+            ServerReply(reply.status, body, kind, faults.passed_on(reply.headers))
+        )
 
     def _down(self, error: Exception, what: str) -> ModelDown:
         if isinstance(error, aiohttp.ClientSSLError):

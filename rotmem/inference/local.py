@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -85,7 +85,7 @@ class LocalModel(Model):
         return await asyncio.to_thread(self._weights.encode, text)
 
     async def _chat(
-        self, messages: Sequence[Message], options: Options, limit: int | None
+        self, messages: Sequence[Message], options: Options, limit: int | None, callers: Set[str]
     ) -> Events:
         ids, context = await self._encode_chat(messages, chat_format.read_switches(options))
         async with aclosing(self._complete(ids, options, room(len(ids), context, limit))) as events:

@@ -1,9 +1,9 @@
 """What the three set-ups share: sampling, limits, think prefill and the cap on thinking."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence, Set
 from contextlib import AbstractAsyncContextManager, aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rotmem.config import ModelSettings
@@ -27,6 +27,7 @@ class Forwarded:
     status: int
     content_type: str
     chunks: AsyncIterator[bytes]
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class Model(ABC):
@@ -68,7 +69,9 @@ class Model(ABC):
     async def generate(self, prompt: Prompt, sampling: Sampling) -> Events:
         """Deltas and then one Finish. Closing the generator ends the generation."""
         template = await self._template()
-        messages = [Message(m.role, escape(m.content, template)) for m in prompt.messages]
+        messages = [replace(m, content=escape(m.content, template)) for m in prompt.messages]
+        if template.seen:  # it is given text, and may not know the role `developer`
+            messages = [replace(message, sent=None) for message in messages]
         options = self._options(sampling, template, prompt)
         limit = min(filter(None, (sampling.max_tokens, self._settings.max_tokens)), default=None)
         capped = prompt.thinking_cap is not None and (template.thinks or not template.seen)
@@ -90,7 +93,7 @@ class Model(ABC):
             off = isinstance(switches, dict) and switches.get("enable_thinking") is False
             off = template.switches and (off or options.get("reasoning_effort") == "none")
             splitter = Splitter(opened=template.opens and not off)
-            events = self._chat(messages, options, limit)
+            events = self._chat(messages, options, limit, sampling.callers)
         async with aclosing(events):
             async for event in events:
                 if isinstance(event, Finish):
@@ -158,6 +161,8 @@ class Model(ABC):
             options["chat_template_kwargs"] = {"enable_thinking": False} | (
                 own if isinstance(own, dict) else {}
             )
+        if template.takes_effort and not prompt.thinks:
+            options.setdefault("reasoning_effort", "low")
         return options
 
     def _ready(self, template: Template) -> ModelInfo:
@@ -176,7 +181,9 @@ class Model(ABC):
     async def _encode(self, text: str) -> list[int]: ...
 
     @abstractmethod
-    def _chat(self, messages: Sequence[Message], options: Options, limit: int | None) -> Events:
+    def _chat(
+        self, messages: Sequence[Message], options: Options, limit: int | None, callers: Set[str]
+    ) -> Events:
         """The reply as the model writes it, think tags included."""
 
     @abstractmethod

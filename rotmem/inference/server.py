@@ -2,20 +2,28 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping, Sequence
+import re
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence, Set
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import asdict
+from copy import copy
 from typing import Any
 
 from rotmem.config import ModelSettings
 from rotmem.domain import Message, ModelInfo, ModelKind
 from rotmem.errors import ModelDown, ModelRefused, PromptTooLong, RotmemError
+from rotmem.inference import quirks
 from rotmem.inference.connection import Connection
 from rotmem.inference.model import CHAT, Events, Forwarded, Model, Options
 from rotmem.inference.template import Template, probe
-from rotmem.inference.wire import failure, read_events
+from rotmem.inference.wire import writing
+from rotmem.inference.wire.faults import passed_on
+from rotmem.inference.wire.reading import read_events
 
 CHECK_SECONDS = 3
+LONGEST_DOUBT_SECONDS = 300
+UNAVAILABLE = (502, 503, 504)
+_NOT_FOR_CHAT = re.compile(r"embed|minilm|rerank|whisper|\b(bge|e5|gte|tts)\b", re.I)
 
 
 class ServerModel(Model):
@@ -27,8 +35,10 @@ class ServerModel(Model):
             settings.url, settings.api_key, settings.stall_seconds, "start it, or correct model.url"
         )
         self._probing: asyncio.Task[Template | RotmemError] | None = None
-        self._is_llama_cpp = False
-        self._listed: list[str] = []
+        self._doubts, self._probe_again = 0, float("inf")
+        self._listed: dict[str, Any] = {}
+        """Each model's owner, which tells the kind of server."""
+        self._refused: frozenset[str] = frozenset()
         self._others: dict[str, ServerModel] = {}
 
     async def start(self) -> None:
@@ -68,13 +78,21 @@ class ServerModel(Model):
     ) -> AsyncIterator[Forwarded]:
         await self._template()
         # A chat model is no stand-in for an embedder.
-        keeps = body.get("model") in self._listed or path.endswith("/embeddings")
+        keeps = str(body.get("model")) in self._listed or path.endswith("/embeddings")
         request = body if keeps else body | {"model": self.name}
         async with self._connection.open(path, request, headers) as reply:
             if reply.status == 404:
                 self._forget()
-            content_type = reply.headers.get("Content-Type", "application/json")
-            yield Forwarded(reply.status, content_type, self._connection.chunks(reply))
+            if reply.status in (401, 403):
+                raise await self._connection.failure(reply)
+            kind, chunks = reply.headers.get("Content-Type"), self._connection.chunks(reply)
+            yield Forwarded(
+                reply.status, kind or "application/json", chunks, passed_on(reply.headers)
+            )
+
+    @property
+    def _is_llama_cpp(self) -> bool:
+        return "llamacpp" in self._listed.values()
 
     async def _check(self, *, now: bool) -> ModelInfo:
         try:
@@ -94,10 +112,12 @@ class ServerModel(Model):
 
     async def _template(self) -> Template:
         """One probe serves all who wait for it, and outlives any of them that gives up."""
-        self._probing = self._probing or asyncio.create_task(self._probe())
-        found = await asyncio.shield(self._probing)
+        if time.monotonic() >= self._probe_again:
+            self._forget()
+        probing = self._probing = self._probing or asyncio.create_task(self._probe())
+        found = probing.result() if probing.done() else await asyncio.shield(probing)
         if isinstance(found, RotmemError):
-            raise type(found)(str(found))
+            raise copy(found)
         return found
 
     def _forget(self) -> None:
@@ -107,13 +127,17 @@ class ServerModel(Model):
 
     async def _probe(self) -> Template | RotmemError:
         try:
-            self.name = await self._served_name()
+            self.name, self._probe_again = await self._served_name(), float("inf")
             try:
                 return await probe(self._render)
-            except (ModelRefused, ModelDown):
+            except ModelRefused:
+                return Template()
+            except ModelDown:
                 # A gateway may fail in any way on a route that it lacks. That is no outage if
-                # the list of models still comes.
+                # the list of models still comes. It may also be a passing fault.
                 await self._served_name()
+                wait = min(2**self._doubts - 1, LONGEST_DOUBT_SECONDS)
+                self._doubts, self._probe_again = self._doubts + 1, time.monotonic() + wait
                 return Template()
         except RotmemError as error:
             self._probing = None
@@ -122,11 +146,11 @@ class ServerModel(Model):
     async def _served_name(self) -> str:
         wanted = self._settings.name
         async with self._connection.open("/v1/models") as reply:
+            if reply.status != 200:
+                if wanted and reply.status not in UNAVAILABLE:  # the list is not needed
+                    return wanted
+                raise await self._connection.failure(reply)
             body = await self._connection.read(reply)
-        if reply.status == 404 and wanted:
-            return wanted
-        if reply.status != 200:
-            raise failure(reply.status, body)
         try:
             owners = {str(m["id"]): m.get("owned_by") for m in json.loads(body)["data"]}
         except (ValueError, LookupError, TypeError):
@@ -135,19 +159,20 @@ class ServerModel(Model):
             raise ModelRefused(
                 f"{self._connection.address} lists no model: correct model.url, or set model.name."
             )
-        self._listed = list(owners)
-        self._is_llama_cpp = "llamacpp" in owners.values()
+        self._listed = owners
         # Other servers take names that they do not list.
         if wanted and wanted not in owners and "vllm" in owners.values():
             raise ModelRefused(
                 f"{self._connection.address} serves {', '.join(owners)}, not {wanted}: "
                 "correct model.name, or leave it empty."
             )
-        return wanted or next(iter(owners))
+        # Ollama lists its newest model first, embedders included.
+        chosen = [self.name] if self.name in owners else []
+        return wanted or min([*chosen, *owners], key=lambda name: bool(_NOT_FOR_CHAT.search(name)))
 
     async def _render(self, messages: Sequence[Message], switches: Options) -> str:
         if self._is_llama_cpp:
-            request = {"messages": [asdict(m) for m in messages], "chat_template_kwargs": switches}
+            request = {"messages": _turns(messages), "chat_template_kwargs": switches}
             return str((await self._ask("/apply-template", request, "prompt"))[0])
         ids, _ = await self._encode_chat(messages, switches)
         return str((await self._ask("/detokenize", {"tokens": ids}, "prompt"))[0])
@@ -160,7 +185,7 @@ class ServerModel(Model):
             [defaults] = await self._ask("/props", None, "default_generation_settings")
             return (await self._ask("/tokenize", text, "tokens"))[0], defaults["n_ctx"]
         request = {
-            "messages": [asdict(message) for message in messages],
+            "messages": _turns(messages),
             "add_generation_prompt": True,
             "chat_template_kwargs": switches,
         }
@@ -175,11 +200,14 @@ class ServerModel(Model):
         async with self._connection.open(
             path, request and {**request, "model": self.name}
         ) as reply:
+            if reply.status != 200:
+                raise await self._connection.failure(reply)
             body = await self._connection.read(reply)
-        if reply.status != 200:
-            raise failure(reply.status, body)
         try:
             answer = json.loads(body)
+            answer = (
+                {"prompt": answer.get("text")} | answer if "text" in answer else answer
+            )  # SGLang
             return [answer[field] for field in fields]
         except (ValueError, LookupError, TypeError):
             raise ModelRefused(
@@ -187,18 +215,21 @@ class ServerModel(Model):
             ) from None
 
     async def _chat(
-        self, messages: Sequence[Message], options: Options, limit: int | None
+        self, messages: Sequence[Message], options: Options, limit: int | None, callers: Set[str]
     ) -> Events:
-        request = {**options, "messages": [asdict(message) for message in messages]}
+        request = {**options, "messages": _turns(messages)}
+        # Ollama, whose models belong to "library", reads only the older name.
+        newer = "max_completion_tokens" in callers and self._listed.get(self.name) != "library"
         if limit:
+            limited = request | {"max_completion_tokens" if newer else "max_tokens": limit}
             try:
-                async with aclosing(self._stream(CHAT, request | {"max_tokens": limit})) as events:
+                async with aclosing(self._stream(CHAT, limited, callers)) as events:
                     async for event in events:
                         yield event
                 return
             except PromptTooLong:
                 pass  # Less room than the limit is left, so the context is the tighter bound.
-        async with aclosing(self._stream(CHAT, request)) as events:
+        async with aclosing(self._stream(CHAT, request, callers)) as events:
             async for event in events:
                 yield event
 
@@ -206,18 +237,35 @@ class ServerModel(Model):
         # In text completions `logprobs` is a count, and `echo` would repeat the prompt.
         shared = {k: v for k, v in options.items() if k not in ("logprobs", "top_logprobs", "echo")}
         shared |= {"logprobs": 1} if options.get("top_logprobs") else {}
-        return self._stream("/v1/completions", shared | {"prompt": ids, "max_tokens": limit})
+        request = shared | {"prompt": ids, "max_tokens": limit}
+        return self._stream("/v1/completions", request, options.keys())
 
-    async def _stream(self, path: str, request: dict[str, Any]) -> Events:
+    async def _stream(self, path: str, request: dict[str, Any], callers: Set[str]) -> Events:
+        """A request that is refused for a field of rotmem's own is sent again without it."""
         fixed = {"model": self.name, "stream": True, "stream_options": {"include_usage": True}}
+        refused, callers = self._refused, callers - fixed.keys()
         try:
-            async with self._connection.open(path, request | fixed) as reply:
-                if reply.status == 404:
-                    self._forget()
-                if reply.status != 200:
-                    raise failure(reply.status, await self._connection.read(reply))
-                async for event in read_events(self._connection.chunks(reply)):
-                    yield event
-        except ModelDown:
-            self._forget()
+            while True:
+                sent = quirks.without(refused, request | fixed, callers)
+                async with self._connection.open(path, sent) as reply:
+                    if reply.status == 200:
+                        self._refused = refused
+                        chunks = self._connection.chunks(reply)
+                        async for event in read_events(chunks, passed_on(reply.headers)):
+                            yield event
+                        return
+                    if reply.status == 404:
+                        self._forget()
+                    error = await self._connection.failure(reply)
+                field = quirks.blamed(error, sent, callers)
+                if not field or field in refused or isinstance(error, PromptTooLong):
+                    raise error
+                refused |= {field}
+        except ModelDown as error:
+            if error.status != 429:
+                self._forget()
             raise
+
+
+def _turns(messages: Sequence[Message]) -> list[Mapping[str, Any]]:
+    return [writing.turn(message) for message in messages]

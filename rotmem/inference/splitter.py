@@ -1,5 +1,6 @@
 """Separates thinking from the answer in a stream whose think tags may be cut anywhere."""
 
+from dataclasses import replace
 from typing import Literal
 
 from rotmem.domain import Delta
@@ -14,6 +15,7 @@ class Splitter:
         self._state: Literal["start", "block", "gap", "answer"] = "start"
         self._held = ""
         self._block: list[str] = []
+        self._separated = self._replied = False
 
     @property
     def in_block(self) -> bool:
@@ -23,7 +25,9 @@ class Splitter:
         if self._state == "answer":
             return delta
         if delta.thinking and self._state == "start":
-            self._state = "gap"  # the server separates the two itself
+            self._state, self._separated = "gap", True  # the server separates the two itself
+        self._block.append(delta.thinking)
+        self._replied |= bool(delta.calls or delta.rest.get("refusal"))
         rest, self._held, inside = self._held + delta.text, "", ""
         if self._state == "start":
             rest = self._start(rest.lstrip())
@@ -32,12 +36,14 @@ class Splitter:
         if self._state == "gap" and (rest := rest.lstrip()):
             self._state = "answer"
         text, thinking = (rest, delta.thinking + inside) if self._thinks else (inside + rest, "")
-        return Delta(text, thinking, delta.calls) if text or thinking or delta.calls else None
+        said = text or thinking or delta.calls or delta.rest
+        return replace(delta, text=text, thinking=thinking) if said else None
 
     def flush(self, reason: str) -> Delta | None:
         """What is still held. A model that stops inside its block has given its answer there."""
-        if self.in_block and self._thinks:
-            text = ("".join(self._block) + self._held).strip() if reason == "stop" else ""
+        if (self.in_block or (self._separated and self._state == "gap")) and self._thinks:
+            stopped = reason == "stop" and not self._replied
+            text = ("".join(self._block) + self._held).strip() if stopped else ""
             return Delta(text, self._held) if text or self._held else None
         return Delta(self._held) if self._held else None
 

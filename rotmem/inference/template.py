@@ -23,6 +23,8 @@ class Template:
     """The prompt itself ends in an open think block."""
     switches: bool = False
     """`enable_thinking: false` turns thinking off."""
+    takes_effort: bool = False
+    """It thinks in a channel of its own, as gpt-oss does, and can only be asked to think less."""
     prefills: bool = False
     opener: str = ""
     """What opens the block after a prompt that was rendered with thinking on."""
@@ -35,6 +37,8 @@ async def probe(render: Render) -> Template:
     default = (await render(chat, {})).rstrip()
     on = (await render(chat, THINKING_ON)).rstrip()
     off = (await render(chat, {"enable_thinking": False})).rstrip()
+    if "<|channel|>" in default:
+        return Template(seen=True, thinks=True, takes_effort=True)
     opens = default.endswith(OPEN)
     # Qwen3 opens no block. It gives itself away by closing an empty one when thinking is off.
     thinks = opens or (off.endswith(CLOSE) and not default.endswith(CLOSE))

@@ -1,7 +1,6 @@
 """Loading and decoding with transformers. Everything here blocks, and importing it loads torch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -45,7 +44,7 @@ class Weights:
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
 
     def render(self, messages: Sequence[Message], switches: Options) -> str:
-        chat = [asdict(message) for message in messages]
+        chat = [{"role": message.role, "content": message.content} for message in messages]
         try:
             return str(
                 self._tokenizer.apply_chat_template(

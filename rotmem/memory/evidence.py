@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rotmem.grading import Grader, stated_answer
+from rotmem.grading import Grader, Slow, stated_answer
 from rotmem.memory import scopes
 from rotmem.memory.base import Memory
 from rotmem.store import answers, traces, work
@@ -110,12 +110,21 @@ def conflicts(memory: Memory, namespace: str) -> list[Json]:
     found = []
     for key, problem in disputed.items():
         first = next((one.answer for one in said[key] if one.correct), "")
-        if not settled(memory.grader, problem, said[key], first):
+        if not _is_soon_settled(memory.grader, problem, said[key], first):
             listed = [
                 {"answer": s.answer, "correct": s.correct, "origin": s.origin} for s in said[key]
             ]
             found.append({"problem": problem, "answers": listed})
     return found
+
+
+def _is_soon_settled(grader: Grader, problem: str, said: Sequence[Stated], answer: str) -> bool:
+    for _ in range(2):
+        try:
+            return settled(grader.hurried, problem, said, answer)
+        except Slow:
+            grader.start()
+    return False
 
 
 def _statement(

@@ -30,6 +30,7 @@ Name = Annotated[str, Field(max_length=50)]
 Label = Annotated[str, Field(max_length=600)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Total = Annotated[int, Field(ge=0, le=2**53)]
+Sum = Annotated[float, Field(ge=0, le=1e30)]
 Problem = Annotated[str, Field(pattern=r"\S", max_length=MAX_PROBLEM_CHARS)]
 Moment = Annotated[
     AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC))
@@ -145,6 +146,26 @@ class SpendingLine(Part):
     output_tokens: Total
 
 
+class TotalsLine(Part):
+    day: date
+    model: Annotated[str, Field(max_length=500)]
+    situation: Name
+    way: Name
+    bypass: Name
+    declined: bool
+    solves: Annotated[Total, Field(ge=1)]
+    labelled: Total
+    hits: Total
+    agreed: Total
+    agreed_labelled: Total
+    agreed_hits: Total
+    input: Sum
+    output: Sum
+    input_squares: Sum
+    output_squares: Sum
+    products: Sum
+
+
 class PendingLine(Part):
     job: Literal["learn", "review", "agree"]
     key: Id
@@ -155,6 +176,7 @@ KINDS: dict[str, type[Part]] = {
     "trace": TraceLine,
     "proposal": ProposalLine,
     "spending": SpendingLine,
+    "totals": TotalsLine,
     "pending": PendingLine,
 }
 """In the order of the file, between a `start` and an `end`. A line needs only earlier ones."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rotmem.errors import BadInput, NotFound
+from rotmem.grading import patiently
 from rotmem.memory import evidence
 from rotmem.memory.base import Memory
 from rotmem.store import answers, graph, indexes, solves, traces
@@ -12,6 +13,7 @@ from rotmem.store.database import Session
 BATCH = 2000
 
 
+@patiently
 def forget(memory: Memory, namespace: str, id: str) -> dict[str, int]:
     if id.startswith("f_"):
         raise BadInput("A family is derived: forget the traces that `rotmem show` lists for it.")
@@ -23,6 +25,7 @@ def forget(memory: Memory, namespace: str, id: str) -> dict[str, int]:
     return counts
 
 
+@patiently
 def forget_source(memory: Memory, namespace: str, source: str) -> dict[str, int]:
     """A trace that another source brought too stays."""
     total = Counter(traces=0, solves=0)
@@ -60,5 +63,5 @@ def _erase(memory: Memory, session: Session, ids: Sequence[str]) -> dict[str, in
         origins = [one.id for one in copies] + [one.id for one in learned]
     traces.erase(session, [trace.id for trace in doomed])
     counts = {"traces": len(doomed), "solves": solves.erase(session, [one.id for one in gone])}
-    evidence.reconcile(memory.grader, session, keys)
+    evidence.reconcile(memory.grader.hurried, session, keys)
     return counts

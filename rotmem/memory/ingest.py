@@ -10,7 +10,7 @@ from rotmem.domain import Evidence, Record, StepText
 from rotmem.embedding import Embedder
 from rotmem.errors import BadInput
 from rotmem.formats import as_row
-from rotmem.grading import final_answer
+from rotmem.grading import final_answer, patiently
 from rotmem.memory import evidence, scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.closeness import problem_key
@@ -68,6 +68,7 @@ def checked(memory: Memory, record: Record, source: str, trusted: bool) -> Draft
     return draft(record, source, level, scopes.scope(record.context or ""))
 
 
+@patiently
 def ingest(memory: Memory, namespace: str, drafts: Sequence[Draft]) -> int:
     """All or none of them. Gives the number that were new."""
     embedder = memory.embedder
@@ -81,7 +82,7 @@ def ingest(memory: Memory, namespace: str, drafts: Sequence[Draft]) -> int:
     with memory.database.change(namespace) as session:
         rows = [one.trace for one in unique.values()]
         added = store(memory, session, rows, embedder, embedded)
-        evidence.reconcile(memory.grader, session, [row.problem_key for row in rows])
+        evidence.reconcile(memory.grader.hurried, session, [row.problem_key for row in rows])
     return added
 
 

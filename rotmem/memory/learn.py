@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rotmem.domain import MAX_TRACE_CHARS, Evidence, Record
 from rotmem.errors import BadInput
+from rotmem.grading import patiently
 from rotmem.memory import evidence, ingest, review
 from rotmem.memory.base import Memory
 from rotmem.store import answers, search, solves, traces
@@ -18,6 +19,7 @@ RETIRE_DEBITS = 8
 RETIRE_RATIO = 8
 
 
+@patiently
 def learn(memory: Memory, namespace: str, ids: Sequence[str]) -> Counter[str]:
     changes: Counter[str] = Counter()
     with memory.database.read(namespace) as session:
@@ -38,7 +40,7 @@ def learn(memory: Memory, namespace: str, ids: Sequence[str]) -> Counter[str]:
                 changes["learned"] += ingest.store(memory, session, [trace], embedder, [one])
                 answers.note_steps(session, solve.id)
         keys = [key for row in rows for key in evidence.keys_of(row)]
-        changes["contradicted"] += evidence.reconcile(memory.grader, session, keys)
+        changes["contradicted"] += evidence.reconcile(memory.grader.hurried, session, keys)
     return changes
 
 
@@ -72,7 +74,9 @@ def _draft(solve: StoredSolve) -> ingest.Draft | None:
 def _is_wanted(memory: Memory, session: Session, trace: Trace, near: Sequence[Neighbour]) -> bool:
     """Not if it is known to be wrong, or enough as good as it are here already."""
     key = trace.problem_key
-    if evidence.is_contradicted(memory.grader, trace, evidence.statements(session, [key])[key]):
+    if evidence.is_contradicted(
+        memory.grader.hurried, trace, evidence.statements(session, [key])[key]
+    ):
         return False
     rivals = [row for row in near if row.evidence in ("strong", trace.evidence)]
     if any(row.problem_key == key for row in rivals):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rotmem import plans
+from rotmem.grading import patiently
 from rotmem.memory import closeness, evidence, tagging
 from rotmem.memory.base import Memory
 from rotmem.memory.recall import CANDIDATES, Query, Search
@@ -16,6 +17,7 @@ SIBLING_WORDING = 0.5
 RECURRENCE_SAMPLE = 200
 
 
+@patiently
 def review(memory: Memory, namespace: str, ids: Sequence[str]) -> Counter[str]:
     changes: Counter[str] = Counter()
     with memory.database.change(namespace) as session:
@@ -28,7 +30,7 @@ def review(memory: Memory, namespace: str, ids: Sequence[str]) -> Counter[str]:
                 traces.set_state(session, [row.id for row in surplus], "thinned")
                 changes["thinned"] += len(surplus)
         keys = [trace.problem_key for trace in rows]
-        changes["contradicted"] += evidence.reconcile(memory.grader, session, keys)
+        changes["contradicted"] += evidence.reconcile(memory.grader.hurried, session, keys)
     return changes
 
 

@@ -9,10 +9,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from rotmem.errors import BadInput
+from rotmem.grading import patiently
 from rotmem.memory import evidence, ingest, scopes, upgrade
 from rotmem.memory.base import Memory
 from rotmem.memory.export_format import KINDS, VERSION, read
-from rotmem.store import answers, solves, traces, transfer, work
+from rotmem.store import answers, solves, totals, traces, transfer, work
 from rotmem.store.database import Row, Session
 from rotmem.store.rows import StoredSolve, Trace
 
@@ -40,6 +41,7 @@ def export(memory: Memory, namespace: str) -> Generator[str, None, None]:
     yield _line("end", {"counts": counts})
 
 
+@patiently
 def restore(memory: Memory, namespace: str, lines: Mapping[int, Mapping[str, Any]]) -> Outcome:
     """Lines by their number. What is already here stays as it is, since it is the later word."""
     outcome = Outcome()
@@ -63,11 +65,13 @@ def restore(memory: Memory, namespace: str, lines: Mapping[int, Mapping[str, Any
         answers.add(session, stated + [row for one in restored for row in evidence.of_trace(one)])
         for day in rows["spending"].values():
             transfer.add_spending(session, day)
+        for sums in rows["totals"].values():
+            totals.restore(session, sums)
         for item in rows["pending"].values():
             transfer.add_pending(session, item)
         # Nothing is put back into recall: what contradicts it may be yet to come.
         keys = [one.problem_key for one in restored] + [row.problem_key for row in stated]
-        moves = evidence.misplaced(memory.grader, session, keys)
+        moves = evidence.misplaced(memory.grader.hurried, session, keys)
         traces.set_state(session, moves["contradicted"], "contradicted")
     ingest.index(memory, namespace, [trace.id for trace in restored])
     return outcome

@@ -5,12 +5,11 @@ from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from rotmem.domain import Usage
-from rotmem.solving.calls import Calls
+from rotmem.solving.calls import CHARS_PER_TOKEN, Calls
 from rotmem.solving.solver import Solver
 from rotmem.store import solves
 
 GLANCE_SECONDS = 0.05
-CHARS_PER_TOKEN = 4
 T = TypeVar("T")
 
 
@@ -36,20 +35,19 @@ async def spend(
 
     prompt_tokens = len(prompt) // CHARS_PER_TOKEN
     left = await asyncio.to_thread(account) - prompt_tokens
-    if left <= 0 or (gives_way and solver.live):
+    if left <= 0 or (gives_way and solver.slots.taken):
         raise NotNow
-    pieces: list[object] = []
-    calls = Calls(solver.model, pieces.append)
+    calls = Calls(solver.model)
     task = asyncio.create_task(work(calls, left))
     try:
         while not (await asyncio.wait([task], timeout=GLANCE_SECONDS))[0]:
-            if gives_way and solver.live:
+            if gives_way and solver.slots.taken:
                 raise NotNow
         result = task.result()
     finally:
-        usage = sum((call.finish.usage for call in calls.made), Usage())
-        if task.cancel() or not usage.output_tokens:  # a call cut short is paid for, and tells none
-            usage = Usage(max(usage.input_tokens, prompt_tokens * bool(pieces)), len(pieces))
+        if task.cancel():  # a call cut short is paid for too
+            await asyncio.wait([task])
+        usage = calls.usage
         if usage.output_tokens:
             await asyncio.to_thread(account, usage)
     if usage.output_tokens >= left:

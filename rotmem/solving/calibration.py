@@ -113,4 +113,4 @@ async def _run(
     if share < THINKING_TOKENS:  # an answer that the budget cut off would count as wrong
         raise budget.NotNow
     limited = replace(request, sampling=Sampling(share))
-    return await last(solver.climb(namespace, limited, calls, id))
+    return (await last(solver.climb(namespace, limited, calls, id))).solve

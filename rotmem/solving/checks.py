@@ -7,10 +7,9 @@ from rotmem.domain import Solve
 from rotmem.memory.base import Memory
 from rotmem.solving import verdicts
 from rotmem.solving.request import Request
+from rotmem.solving.shares import Threads
 
 log = logging.getLogger(__name__)
-
-AT_ONCE = 8
 
 
 class LateChecks:
@@ -18,7 +17,7 @@ class LateChecks:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._turns = asyncio.Semaphore(AT_ONCE)
+        self._threads = Threads()
         self._waiting: set[asyncio.Task[None]] = set()
 
     def begin(self, namespace: str, request: Request, solve: Solve) -> None:
@@ -33,9 +32,7 @@ class LateChecks:
 
     async def _check(self, namespace: str, request: Request, solve: Solve) -> None:
         try:
-            async with self._turns:
-                await asyncio.to_thread(
-                    verdicts.check_late, self._memory, namespace, request, solve
-                )
+            facts = self._memory, namespace, request, solve
+            await self._threads.run(namespace, verdicts.check_late, *facts)
         except Exception as error:
             log.warning("solve not checked", extra={"id": solve.id, "error": type(error).__name__})

@@ -3,12 +3,12 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from rotmem.domain import Solve
+from rotmem.domain import Solve, Usage
 from rotmem.errors import BadInput
 from rotmem.memory import evidence, scopes
 from rotmem.memory.base import Memory
 from rotmem.solving.request import Request
-from rotmem.store import solves, work
+from rotmem.store import solves, totals, work
 from rotmem.store.rows import StoredSolve
 
 
@@ -50,6 +50,11 @@ def save(
             evidence.note(session, row)
         if sampled:
             work.add(session, "agree", [solve.id])
+
+
+def save_failure(memory: Memory, namespace: str, model: str, usage: Usage) -> None:
+    with memory.database.read(namespace) as session:
+        totals.add_failure(session, model, usage.input_tokens, usage.output_tokens)
 
 
 def _row(request: Request, solve: Solve, made: Making) -> StoredSolve:

@@ -3,12 +3,12 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
 from rotmem.domain import Delta, Finish, Solve, Timing, Usage, Verdict
-from rotmem.errors import Busy, ModelRefused
+from rotmem.errors import DatabaseDown, ModelDown, ModelRefused, RotmemError
 from rotmem.grading import final_answer
 from rotmem.inference import Model
 from rotmem.memory.base import Memory
@@ -17,6 +17,7 @@ from rotmem.solving.advice import PLAIN, Advice, Adviser
 from rotmem.solving.calls import Calls, Output
 from rotmem.solving.checks import LateChecks
 from rotmem.solving.request import Request
+from rotmem.solving.shares import Slots, Threads
 from rotmem.solving.ways import WAYS, Attempt
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,14 @@ class Start:
     model: str
 
 
-Event = Start | Delta | Solve
+@dataclass(frozen=True)
+class End:
+    solve: Solve
+    output: Output
+    """With all that the server said."""
+
+
+Event = Start | Delta | End
 
 
 class Solver:
@@ -42,32 +50,38 @@ class Solver:
         self.memory, self.model = memory, model
         self.adviser = Adviser(memory)
         self.late_checks = LateChecks(memory)
-        self.live = 0
-        """Requests that are being served."""
+        self.threads = Threads()
+        limit = memory.settings.solving.max_queued
+        refusal = f"{limit} solves are under way: retry shortly, or raise solving.max_queued."
+        self.slots = Slots(limit, max(1, limit // 16), 2 * limit, refusal)
+        self.failure_observers: list[Callable[[str, Usage], None]] = []
+        """Each is told of every solve that the model failed, with the tokens that it took."""
         self.observers: list[Callable[[str, Solve], None]] = []
         """Each is told of every finished solve, with its namespace."""
 
-    @asynccontextmanager
-    async def admit(self) -> AsyncIterator[None]:
-        limit = self.memory.settings.solving.max_queued
-        if self.live >= limit:
-            raise Busy(f"{limit} solves are under way: retry shortly, or raise solving.max_queued.")
-        self.live += 1
-        try:
-            yield
-        finally:
-            self.live -= 1
-
     async def stream(self, namespace: str, request: Request) -> AsyncGenerator[Event, None]:
-        """A Start, Deltas, then the Solve. Closing it early cancels the generation."""
+        """A Start, Deltas, then the End. Closing it early cancels the generation."""
         calls = Calls(await self.model.named(request.model))
         climbing = self.climb(namespace, request, calls, request.id or records.new_id())
-        async with self.admit(), aclosing(climbing) as events:
-            async for event in events:
-                yield event
+        with self.slots.one(namespace):
+            try:
+                async with aclosing(climbing) as events:
+                    async for event in events:
+                        yield event
+            except (ModelDown, ModelRefused):
+                if not request.is_test:
+                    await self.count_failure(namespace, calls.model.name, calls.usage)
+                raise
+
+    async def count_failure(self, namespace: str, model: str, usage: Usage) -> None:
+        for observe in self.failure_observers:
+            observe(namespace, usage)
+        with suppress(DatabaseDown, TimeoutError):
+            saving = asyncio.to_thread(records.save_failure, self.memory, namespace, model, usage)
+            await asyncio.wait_for(saving, RECORD_SECONDS)
 
     async def solve(self, namespace: str, request: Request) -> Solve:
-        return await last(self.stream(namespace, request))
+        return (await last(self.stream(namespace, request))).solve
 
     async def climb(
         self, namespace: str, request: Request, calls: Calls, id: str
@@ -89,11 +103,11 @@ class Solver:
                             output = event
                         else:
                             yield event
-            except ModelRefused:  # what memory added may be what the server will not take
+            except (ModelRefused, ModelDown) as error:
                 unable = way.prefills and not (await calls.model.info()).prefills
-                if started or unable or not way.recall:
+                if started or not way.adds or not _may_be_ours(error, unable):
                     raise
-                attempt.declined[advice.way] = "the server refused the prompt with memory in it"
+                attempt.declined[advice.way] = "the server failed on what rotmem had added"
                 advice = replace(PLAIN, situation=advice.situation)
                 continue
             if way.composes and request.origin != "calibration":
@@ -108,10 +122,11 @@ class Solver:
             break
         output = output or NOTHING  # in a calibration, a draft that is of no use is a miss
         advice = replace(advice, situation=advice.situation or first.situation)
-        solve = _solve(id, attempt, advice, calls.total(output))
+        output = calls.total(output)
+        solve = _solve(id, attempt, advice, output)
         if request.answer or verdicts.is_for_checker(self.memory, namespace, request, solve):
             facts = self.memory, namespace, request, solve, vetted
-            verdict, basis = await asyncio.to_thread(verdicts.judge, *facts)
+            verdict, basis = await self.threads.run(namespace, verdicts.judge, *facts)
             solve = replace(solve, verdict=verdict, basis=basis)
         timing = replace(solve.timing, retrieval=retrieval, total=time.monotonic() - began)
         made = records.Making(advice.given.scope, output.wording_of)
@@ -119,7 +134,7 @@ class Solver:
         unchecked = solve.recorded and not (request.waits or solve.basis or vetted)
         if unchecked and verdicts.is_for_checker(self.memory, namespace, request, solve):
             self.late_checks.begin(namespace, request, solve)
-        yield solve
+        yield End(solve, output)
 
     async def record(
         self, namespace: str, request: Request, solve: Solve, made: records.Making
@@ -171,7 +186,8 @@ class Solver:
         if not self.memory.settings.grading.checker_of(namespace):
             return "", None
         solve = replace(_solve(records.new_id(), attempt, advice, output), usage=Usage())
-        verdict = await asyncio.to_thread(verdicts.checked, self.memory, namespace, request, solve)
+        facts = self.memory, namespace, request, solve
+        verdict = await self.threads.run(namespace, verdicts.checked, *facts)
         if verdict != "wrong":
             return "", verdict
         if request.use.is_checked:  # so that it revokes the plan. Its tokens count in the reply's.
@@ -179,6 +195,13 @@ class Solver:
             made = records.Making(advice.given.scope, output.wording_of)
             await self.record(namespace, replace(request, answer=None), rejected, made)
         return "the checker rejected it", None
+
+
+def _may_be_ours(error: RotmemError, unable: bool) -> bool:
+    """Whether the request might be served as it came. A busy or silent server would not."""
+    if isinstance(error, ModelRefused):
+        return not unable
+    return bool(error.reply and error.reply.status == 500)
 
 
 def _delivered(request: Request, output: Output) -> Output:
@@ -216,7 +239,7 @@ def _solve(id: str, attempt: Attempt, advice: Advice, output: Output) -> Solve:
     )
 
 
-async def last(events: AsyncGenerator[Event, None]) -> Solve:
+async def last(events: AsyncGenerator[Event, None]) -> End:
     async with aclosing(events):
-        [solve] = [event async for event in events if isinstance(event, Solve)]
-    return solve
+        [end] = [event async for event in events if isinstance(event, End)]
+    return end

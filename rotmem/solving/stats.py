@@ -11,12 +11,12 @@ from rotmem.memory.base import Memory
 from rotmem.memory.show import family_summary
 from rotmem.solving import policy
 from rotmem.solving.advice import tallies
-from rotmem.store import figures, graph, traces
+from rotmem.store import figures, graph, totals, traces
 from rotmem.store.database import Row, Session
 
 ENOUGH = 10  # solves on each side, below which a comparison is too thin to show
 SHOWN_FAMILIES = 50
-_GROUPS = ("model", "situation", "way", "bypass", "calibration", "declined")
+_GROUPS = ("day", "model", "situation", "way", "bypass", "calibration", "declined")
 
 
 def stats(memory: Memory, namespace: str) -> dict[str, Any]:
@@ -28,7 +28,8 @@ def overview(memory: Memory, namespace: str) -> dict[str, Any]:
     conflicts = evidence.conflicts(memory, namespace)
     with memory.database.read(namespace) as session:
         arms, days = figures.arms(session), figures.traces_by_day(session)
-        live = [arm for arm in arms if not arm["calibration"]]
+        failed = _sum([arm for arm in arms if arm["way"] == totals.FAILED])
+        live = [arm for arm in arms if not arm["calibration"] and arm["way"] != totals.FAILED]
         served = [arm for arm in live if not arm["bypass"]]
         total = _sum(live)
         return {
@@ -40,15 +41,16 @@ def overview(memory: Memory, namespace: str) -> dict[str, Any]:
             "plans": figures.family_states(session),
             "families": [family_summary(row) for row in figures.families(session, SHOWN_FAMILIES)],
             "solves": total["solves"],
-            "input_tokens": int(total["input"]),
-            "output_tokens": int(total["output"]),
+            "input_tokens": int(total["input"] + failed["input"]),
+            "output_tokens": int(total["output"] + failed["output"]),
+            "failed_calls": failed["solves"],
             "ways": _count(served, "way", "solves"),
             "bypasses": _count(live, "bypass", "solves"),
             "comparisons": _comparisons(session, memory.settings.model, arms),
             "savings": _savings(session, memory.settings.model, arms),
             "agreement": _agreement(total),
             "learning": figures.spending(session),
-            "days": _days(days, figures.solves_by_day(session), arms),
+            "days": _days(days, live, arms),
         }
 
 
@@ -135,7 +137,7 @@ def _days(made: Sequence[Row], solved: Sequence[Row], arms: Sequence[Row]) -> li
     for row in made:
         days[row["day"]].update(traces=row["count"], learned=row["count"] * row["learned"])
     for row in solved:
-        days[row["day"]].update(solves=row["solves"], output_tokens=row["output"])
+        days[row["day"]].update(solves=row["solves"], output_tokens=int(row["output"]))
         base = chosen.get((row["model"], row["situation"], "plain"))
         if (row["way"] != "plain" or row["declined"]) and base and base["solves"] >= ENOUGH:
             usual = base["output"] / base["solves"]

@@ -2,7 +2,7 @@
 
 from rotmem.domain import Basis, Solve, Verdict
 from rotmem.errors import BadInput, NotFound
-from rotmem.grading import check
+from rotmem.grading import Grader, check, patiently
 from rotmem.memory import evidence
 from rotmem.memory.base import Memory
 from rotmem.solving.request import Request
@@ -19,7 +19,7 @@ def judge(
 ) -> Judged:
     """`vetted` is what the checker has said of this reply already."""
     if request.answer:
-        verdict = _grade(memory, request.answer, request.problem, solve.reply, solve.finish)
+        verdict = _grade(memory.grader, request.answer, request.problem, solve.reply, solve.finish)
         if verdict != "unverified":
             return verdict, "expected"
     if is_for_checker(memory, namespace, request, solve) and (vetted or request.waits):
@@ -44,11 +44,15 @@ def checked(memory: Memory, namespace: str, request: Request, solve: Solve) -> V
 
 def check_late(memory: Memory, namespace: str, request: Request, solve: Solve) -> None:
     """Feedback that came meanwhile stands."""
-    if (verdict := checked(memory, namespace, request, solve)) == "unverified":
-        return
+    if (verdict := checked(memory, namespace, request, solve)) != "unverified":
+        _settle_unless_judged(memory, namespace, solve.id, verdict)
+
+
+@patiently
+def _settle_unless_judged(memory: Memory, namespace: str, id: str, verdict: Verdict) -> None:
     with memory.database.change(namespace) as session:
-        if not any(stored.strong for stored in solves.get(session, [solve.id])):
-            _settle(memory, session, solve.id, verdict=verdict, basis="checker")
+        if not any(stored.strong for stored in solves.get(session, [id])):
+            _settle(memory, session, id, verdict=verdict, basis="checker")
 
 
 def _settle(memory: Memory, session: Session, id: str, **values: object) -> None:
@@ -56,9 +60,10 @@ def _settle(memory: Memory, session: Session, id: str, **values: object) -> None
         evidence.note(session, solve)
         if solve.verdict != "right":
             traces.erase(session, [trace.id for trace in traces.of_solves(session, [id])])
-        evidence.reconcile(memory.grader, session, evidence.keys_of(solve))
+        evidence.reconcile(memory.grader.hurried, session, evidence.keys_of(solve))
 
 
+@patiently
 def feedback(
     memory: Memory, namespace: str, id: str, right: bool | None, answer: str | None
 ) -> Json:
@@ -89,7 +94,7 @@ def _reconsider(
     graded: Verdict = "unverified"
     if expected:
         text = solve.text or solve.answer or ""  # a replay of what was forgotten has no text
-        graded = _grade(memory, expected, solve.problem, text, solve.finish)
+        graded = _grade(memory.grader.hurried, expected, solve.problem, text, solve.finish)
     if right is None:
         return graded, expected
     verdict: Verdict = "right" if right else "wrong"
@@ -97,5 +102,5 @@ def _reconsider(
     return verdict, expected if answer or graded in (verdict, "unverified") else None
 
 
-def _grade(memory: Memory, expected: str, problem: str, text: str, finish: str) -> Verdict:
-    return memory.grader.grade(expected, text, problem) if finish == "stop" else "wrong"
+def _grade(grader: Grader, expected: str, problem: str, text: str, finish: str) -> Verdict:
+    return grader.grade(expected, text, problem) if finish == "stop" else "wrong"

@@ -1,5 +1,6 @@
 """Strong answers and rejections, and the families that are learned from them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from psycopg.types.json import Jsonb
@@ -17,7 +18,14 @@ def add(session: Session, rows: Sequence[Statement]) -> None:
     columns = (
         "trace_id, solve_id, problem, problem_key, shape, answer, correct, replayed, repeatable"
     )
-    if rows:
+    said: Counter[tuple[object, ...]] = Counter()
+    kept = []
+    for row in rows:  # the statement below cannot see its own rows
+        same = row.problem_key, row.answer, row.correct, row.replayed, row.repeatable
+        said[same] += 1
+        if row.of_trace or said[same] <= MAX_REPEATS:
+            kept.append(row)
+    if kept:
         session.run(
             f"""INSERT INTO answers (namespace, {columns}) SELECT {{ns}}, {columns}
             FROM jsonb_populate_recordset(NULL::answers, %(rows)s) new
@@ -27,7 +35,7 @@ def add(session: Session, rows: Sequence[Statement]) -> None:
                     = (new.answer, new.correct, new.replayed, new.repeatable)
                 OFFSET {MAX_REPEATS - 1})
             ON CONFLICT DO NOTHING""",
-            rows=_json(rows),
+            rows=_json(kept),
         )
 
 

@@ -1,12 +1,14 @@
 """Connections, and the session through which every statement is bound to one namespace."""
 
 import re
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from importlib.resources import files
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import psycopg
 import sqlalchemy
@@ -16,7 +18,7 @@ from psycopg.rows import dict_row
 
 from rotmem.config import NAMESPACE_PATTERN
 from rotmem.errors import BadInput, DatabaseDown
-from rotmem.store.migrate import migrate
+from rotmem.store.migrate import migrate, prepare
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -28,6 +30,8 @@ SESSION_SETTINGS = """
     SET jit = off; SET enable_seqscan = off; SET enable_sort = off; SET timezone = 'UTC';
     SET hnsw.iterative_scan = strict_order; SET plan_cache_mode = force_generic_plan
 """
+VERSIONS = """SELECT current_setting('server_version') AS postgres, extversion AS pgvector
+    FROM pg_extension WHERE extname = 'vector'"""
 
 
 @cache
@@ -83,6 +87,7 @@ class Session:
 class Database:
     def __init__(self, url: str) -> None:
         self._options = connection_options(url)
+        self._writers: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._engine = sqlalchemy.create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -94,12 +99,27 @@ class Database:
         )
 
     def migrate(self, allow_old_pgvector: bool = False) -> None:
+        with self._alone() as connection:
+            migrate(connection, allow_old_pgvector)
+            connection.commit()
+
+    def rehearse(self, allow_old_pgvector: bool) -> Row:
+        """Fails where a start would, and changes nothing. Gives the versions and the embedder."""
+        with self._alone() as connection:
+            prepare(connection, allow_old_pgvector)
+            found = dict(connection.exec_driver_sql(VERSIONS).mappings().one())
+            if connection.exec_driver_sql("SELECT to_regclass('embedder')").scalar():
+                found["embedder"] = connection.exec_driver_sql("SELECT name FROM embedder").scalar()
+            return found
+
+    @contextmanager
+    def _alone(self) -> Iterator[sqlalchemy.Connection]:
         engine = sqlalchemy.create_engine(
             "postgresql+psycopg://", connect_args=self._options, poolclass=sqlalchemy.NullPool
         )
         try:
-            with engine.begin() as connection:
-                migrate(connection, allow_old_pgvector)
+            with engine.connect() as connection:
+                yield connection
         except sqlalchemy.exc.DBAPIError as error:
             raise outage(error) from error
 
@@ -132,7 +152,9 @@ class Database:
     @contextmanager
     def change(self, namespace: str) -> Iterator[Session]:
         """A write to traces, steps, edges or verdicts: one at a time in a namespace."""
-        with self.write(namespace) as session:
+        # This process's writers wait here, where they hold no connection.
+        turn = self._writers.setdefault(namespace, threading.Lock())
+        with turn, self.write(namespace) as session:
             session.lock()
             yield session
 
@@ -156,10 +178,7 @@ class Database:
 
     def versions(self) -> Row:
         with self.read() as session:
-            return session.all(
-                """SELECT current_setting('server_version') AS postgres, extversion AS pgvector
-                FROM pg_extension WHERE extname = 'vector'"""
-            )[0]
+            return session.all(VERSIONS)[0]
 
     def close(self) -> None:
         self._engine.dispose()

@@ -2,31 +2,19 @@
 
 from rotmem.store.database import Row, Session
 from rotmem.store.rows import StoredFamily
+from rotmem.store.totals import SUMS
 
 
 def arms(session: Session) -> list[Row]:
-    """Solves, grouped by all that the statistics tell apart."""
+    """Solves and the sums of expired ones, grouped by day and all that statistics tell apart."""
     return session.all(
-        """SELECT model, situation, way, bypass, origin = 'calibration' AS calibration,
-            declined <> '{}' AS declined,
-            count(*) AS solves,
-            count(*) FILTER (WHERE strong) AS labelled,
-            count(*) FILTER (WHERE strong AND verdict = 'right') AS hits,
-            count(*) FILTER (WHERE agreed) AS agreed,
-            count(*) FILTER (WHERE agreed AND strong) AS agreed_labelled,
-            count(*) FILTER (WHERE agreed AND strong AND verdict = 'right') AS agreed_hits,
-            sum(input_tokens)::float8 AS input, sum(input_tokens::float8 ^ 2) AS input_squares,
-            sum(output_tokens)::float8 AS output, sum(output_tokens::float8 ^ 2) AS output_squares,
-            sum(input_tokens::float8 * output_tokens) AS products
-        FROM solves WHERE namespace = {ns} GROUP BY 1, 2, 3, 4, 5, 6"""
-    )
-
-
-def solves_by_day(session: Session) -> list[Row]:
-    return session.all(
-        """SELECT created_at::date::text AS day, model, situation, way,
-                  declined <> '{}' AS declined, count(*) AS solves, sum(output_tokens) AS output
-        FROM solves WHERE namespace = {ns} AND origin <> 'calibration' GROUP BY 1, 2, 3, 4, 5"""
+        f"""SELECT created_at::date::text AS day, model, situation, way, bypass,
+            origin = 'calibration' AS calibration, declined <> '{{}}' AS declined,
+            {", ".join(f"{how} AS {name}" for name, how in SUMS.items())}
+        FROM solves WHERE namespace = {{ns}} GROUP BY 1, 2, 3, 4, 5, 6, 7 UNION ALL
+        SELECT day::text, model, nullif(situation, ''), way, nullif(bypass, ''), false, declined,
+            {", ".join(SUMS)}
+        FROM totals WHERE namespace = {{ns}}"""
     )
 
 

@@ -110,9 +110,8 @@ def sizes(session: Session) -> dict[str, int]:
 
 
 def erase_namespace(session: Session) -> dict[str, int]:
-    tables = (
-        "edges steps problems methods answers families proposals traces solves spending work sizes"
-    )
+    tables = """edges steps problems methods answers families proposals traces solves totals
+        spending work sizes"""
     counts = {
         table: session.run(f"DELETE FROM {table} WHERE namespace = {{ns}}").rowcount
         for table in tables.split()

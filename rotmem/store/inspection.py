@@ -1,27 +1,12 @@
-"""The versions of a database that no daemon has open. Nothing is started or changed."""
+"""The versions of the embedded database. Nothing is started or changed."""
 
 import re
 import subprocess
 from pathlib import Path
 
-import psycopg
-from psycopg.rows import dict_row
-
 from rotmem.errors import DatabaseDown
-from rotmem.store.database import Row, connection_options, outage
+from rotmem.store.database import Row
 from rotmem.store.embedded import binary, unprivileged
-
-
-def external(url: str) -> Row:
-    try:
-        with psycopg.connect(**connection_options(url), row_factory=dict_row) as connection:
-            return connection.execute(
-                """SELECT current_setting('server_version') AS postgres, (
-                    SELECT coalesce(installed_version, default_version)
-                    FROM pg_available_extensions WHERE name = 'vector') AS pgvector"""
-            ).fetchall()[0]
-    except psycopg.Error as error:
-        raise outage(error) from None
 
 
 def embedded() -> Row:

@@ -7,6 +7,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
+from sqlalchemy.exc import ProgrammingError
 
 from rotmem.errors import RotmemError
 
@@ -15,6 +16,11 @@ OLD_PGVECTOR = (0, 8, 0)  # the first with iterative scans
 
 
 def migrate(connection: Connection, allow_old_pgvector: bool) -> None:
+    command.upgrade(prepare(connection, allow_old_pgvector), "head")
+
+
+def prepare(connection: Connection, allow_old_pgvector: bool) -> Config:
+    """Raises all that would keep this database from being used."""
     config = Config()
     config.set_main_option("script_location", str(_folder()).replace("%", "%%"))
     config.attributes["connection"] = connection
@@ -37,8 +43,24 @@ def migrate(connection: Connection, allow_old_pgvector: bool) -> None:
             "and run ALTER EXTENSION vector UPDATE if an older one is in use. "
             "database.allow_old_pgvector accepts 0.8.0 on, whose vacuum can corrupt an index."
         )
-    connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
-    command.upgrade(config, "head")
+    try:
+        connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+    except ProgrammingError:
+        raise RotmemError(
+            "This role may not create the extension vector: as an administrator, "
+            "run CREATE EXTENSION vector in that database."
+        ) from None
+    visible, writable = connection.exec_driver_sql(
+        "SELECT to_regtype('halfvec'), has_schema_privilege(current_schema(), 'CREATE')"
+    ).one()
+    if not visible:
+        raise RotmemError(
+            "The extension vector is in a schema that this role does not search or may not use: "
+            "add it with ALTER ROLE ... SET search_path, and GRANT USAGE on it."
+        )
+    if not writable and current != ScriptDirectory.from_config(config).get_current_head():
+        raise RotmemError("This role may not create tables: make it the owner of the database.")
+    return config
 
 
 def _folder() -> Path:

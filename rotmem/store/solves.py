@@ -1,7 +1,6 @@
 """The record of every solve."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from psycopg.types.json import Jsonb
 
@@ -69,17 +68,6 @@ def blank_copies(session: Session, origins: Sequence[str]) -> list[StoredSolve]:
         WHERE namespace = {{ns}} AND id = copy RETURNING {COLUMNS}""",
         ids=list(origins),
     )
-
-
-def expire(session: Session, age: timedelta, count: int) -> int:
-    """In every namespace. A solve that came with an expected answer is evidence, and stays."""
-    return session.run(
-        """DELETE FROM solves WHERE basis IS NULL AND ctid = ANY (ARRAY(
-            SELECT ctid FROM solves WHERE basis IS NULL AND expected IS NULL
-            AND created_at < now() - %(age)s LIMIT %(count)s FOR UPDATE SKIP LOCKED))""",
-        age=age,
-        count=count,
-    ).rowcount
 
 
 def tallies(

@@ -6,7 +6,7 @@ from psycopg.rows import dict_row
 
 from rotmem.store.database import Row, Session
 
-FETCHED_ROWS = 32  # a row can hold megabytes
+FETCHED_ROWS = 16  # a row can hold megabytes
 # Traces go oldest first, so that edges are rebuilt in the order in which they were made.
 # Other kinds of work follow from what is restored.
 SOURCES = {
@@ -14,6 +14,7 @@ SOURCES = {
     "trace": "traces WHERE namespace = {ns} ORDER BY created_at, id",
     "proposal": "proposals WHERE namespace = {ns} ORDER BY shape, id",
     "spending": "spending WHERE namespace = {ns} ORDER BY day",
+    "totals": "totals WHERE namespace = {ns} ORDER BY day, model, situation, way, bypass, declined",
     "pending": """(SELECT DISTINCT kind AS job, key FROM work WHERE namespace = {ns}
         AND kind IN ('learn', 'review', 'agree')) pending ORDER BY job, key""",
 }

@@ -23,11 +23,12 @@ def add(session: Session, kind: str, keys: Sequence[str]) -> None:
         )
 
 
-def waiting(session: Session) -> list[Row]:
-    """In every namespace: the kinds that have work, each with its last item."""
+def waiting(session: Session, namespace: str | None) -> list[Row]:
+    """In a namespace or in all: the kinds that have work, each with its last item."""
     return session.all(
-        f"""SELECT namespace, kind, max(id) AS last FROM work
-        WHERE failures < {MAX_FAILURES} GROUP BY namespace, kind"""
+        f"""SELECT namespace, kind, max(id) AS last FROM work WHERE failures < {MAX_FAILURES}
+        {"AND namespace = %(namespace)s" if namespace else ""} GROUP BY namespace, kind""",
+        namespace=namespace,
     )
 
 

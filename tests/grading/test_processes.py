@@ -7,14 +7,14 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from rotmem.grading import Grader, check
+from rotmem.grading import Grader, Slow, check
 
 ENDLESS = "9^{9^{9^{9}}} + 1"
 
 
 def workers(parent):
     found = set()
-    for child in parent.children():
+    for child in parent.children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             if "rotmem.grading.symbolic" in child.cmdline():
                 found.add(child)
@@ -48,9 +48,20 @@ def test_a_timeout_is_unverified_and_the_worker_is_replaced():
     others = workers(psutil.Process())
     with closing(Grader(1)) as grader:
         assert grader.grade("7", rf"\boxed{{{ENDLESS}}}") == "unverified"
-        assert workers(psutil.Process()) == others
+        assert grader.hurried.equal("7", ENDLESS) is None  # it is not tried twice
         assert grader.equal("2x", "x + x")
-    assert workers(psutil.Process()) == others
+        ours = workers(psutil.Process()) - others
+    assert len(ours) == 2 and all(map(ends, ours))
+
+
+def test_a_slow_comparison_keeps_no_other_waiting():
+    with closing(Grader(60)) as grader, ThreadPoolExecutor(4) as pool:
+        slow = [pool.submit(grader.equal, f"{n}", ENDLESS) for n in range(4)]
+        assert grader.equal("2x", "x + x") and not any(one.done() for one in slow)
+        with pytest.raises(Slow):
+            grader.hurried.equal("8", ENDLESS)
+        time.sleep(0.5)
+        grader.close()
 
 
 def test_threads_get_their_own_replies(grader):
@@ -67,10 +78,10 @@ def test_a_busy_worker_ends_when_its_parent_is_killed():
     )
     with subprocess.Popen(python(code), stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
-        (worker,) = workers(psutil.Process(parent.pid))
+        both = workers(psutil.Process(parent.pid))
         time.sleep(0.5)
         parent.kill()
-    assert ends(worker)
+    assert len(both) == 2 and all(map(ends, both))
 
 
 @pytest.mark.parametrize(("status", "verdict"), [(0, "right"), (1, "wrong"), (2, "unverified")])

@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rotmem.domain import Delta, Finish, Usage
-from rotmem.errors import ModelDown, ModelRefused, PromptTooLong
+from rotmem.errors import ModelDown, ModelRefused, PromptTooLong, ServerReply
 from rotmem.inference.escape import escape
 from rotmem.inference.splitter import Splitter
 from rotmem.inference.stops import Stops
 from rotmem.inference.template import Template
-from rotmem.inference.wire import failure, read_events
+from rotmem.inference.wire.faults import failure
+from rotmem.inference.wire.reading import read_events
 from tests.scripted import real_template
 
 SEEN = Template(seen=True, tags=frozenset())
@@ -102,7 +103,7 @@ async def events_of(*chunks):
         for chunk in chunks:
             yield chunk
 
-    return [event async for event in read_events(source())]
+    return [event async for event in read_events(source(), {})]
 
 
 @pytest.mark.anyio
@@ -142,4 +143,4 @@ async def test_a_failure_inside_a_stream_is_model_down(data):
     ],
 )
 def test_error_replies_are_told_apart(status, body, kind):
-    assert type(failure(status, body)) is kind
+    assert type(failure(ServerReply(status, body, "", {}))) is kind

@@ -15,7 +15,10 @@ _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}  # the othe
 
 
 def request(chat: Chat, namespace: str, caller: Caller, preambles: Preambles) -> Request:
-    messages = tuple(Message(_ROLES.get(t.role, "system"), t.text or "") for t in chat.messages)
+    messages = tuple(
+        Message(_ROLES.get(turn.role, "system"), turn.text or "", dict(turn))
+        for turn in chat.messages
+    )
     options = {name: value for name, value in chat.options.items() if name in PASSED_ON}
     if (shaped := shape.Shape(chat.options).text) or chat.options.get("tools"):
         options |= {name: chat.options[name] for name in shape.FIELDS if name in chat.options}
@@ -30,11 +33,12 @@ def request(chat: Chat, namespace: str, caller: Caller, preambles: Preambles) ->
     settings, who = caller.app.settings.endpoint, known_as(caller, chat.options)
     allowed = use.use(settings, namespace, context, who, stores, extras.replay, follows=later)
     limit = chat.max_completion_tokens or chat.max_tokens
+    given = {name for name, value in chat if value is not None}
     asked = Request(
         problem,
         extras.way,
         (extras.answer or "").strip() or None,
-        sampling=Sampling(limit, chat.temperature, chat.seed, options),
+        sampling=Sampling(limit, chat.temperature, chat.seed, options, frozenset(given)),
         messages=messages,
         use=allowed,
         origin="endpoint",

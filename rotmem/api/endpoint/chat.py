@@ -9,6 +9,7 @@ from rotmem.api.bodies import Answer, Body, Label, Text
 from rotmem.domain import WayName
 from rotmem.errors import BadInput
 from rotmem.formats import clean
+from rotmem.inference.wire.writing import text_of
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -33,11 +34,8 @@ class Turn(BaseModel):
     @property
     def text(self) -> str | None:
         """None when the content is anything more than text."""
-        if isinstance(self.content, str):
-            return clean(self.content)
-        if isinstance(self.content, list) and all(map(_is_text, self.content)):
-            return clean("\n".join(part["text"] for part in self.content))
-        return None
+        text = text_of(self.content)
+        return text and clean(text)
 
 
 class StreamOptions(BaseModel):
@@ -94,9 +92,3 @@ def _validated(kind: type[Shape], fields: Any, *within: str) -> Shape:
         fault = error.errors()[0]
         place = ".".join(map(str, (*within, *fault["loc"])))
         raise BadInput(f"{place}: {fault['msg']}. Correct that field.") from None
-
-
-def _is_text(part: Any) -> bool:
-    return (
-        isinstance(part, dict) and part.get("type") == "text" and isinstance(part.get("text"), str)
-    )

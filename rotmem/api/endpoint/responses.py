@@ -7,9 +7,9 @@ from itertools import count
 from typing import Any
 
 from rotmem.api.endpoint.replies import openai_statuses, outcome
-from rotmem.api.streams import event
-from rotmem.domain import Delta, Solve
-from rotmem.solving.solver import Event, Start
+from rotmem.domain import Delta
+from rotmem.inference.wire.writing import event
+from rotmem.solving.solver import End, Event, Start
 
 Json = dict[str, Any]
 
@@ -50,18 +50,27 @@ def turns(body: Json) -> list[Any]:
     return given if isinstance(given, list) else [{"role": "user", "content": given}]
 
 
-def whole(solve: Solve) -> Json:
+def whole(end: End) -> Json:
+    solve, counts, refusal = (
+        end.solve,
+        end.output.finish.passed.usage,
+        end.output.rest.get("refusal"),
+    )
+    part = {"type": "refusal", "refusal": refusal} if refusal else _part(solve.text)
+    cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+    thinking = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    cause = "content_filter" if solve.finish == "content_filter" else "max_output_tokens"
     finished = solve.finish == "stop"
     thought = [_reasoning(solve.id, solve.thinking)] if solve.thinking else []
     read, written = solve.usage.input_tokens, solve.usage.output_tokens
     return _head(solve.id, solve.model, "completed" if finished else "incomplete") | {
-        "incomplete_details": None if finished else {"reason": "max_output_tokens"},
-        "output": [*thought, _item(solve.id, [_part(solve.text)], "completed")],
+        "incomplete_details": None if finished else {"reason": cause},
+        "output": [*thought, _item(solve.id, [part], "completed")],
         "usage": {
             "input_tokens": read,
-            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
             "output_tokens": written,
-            "output_tokens_details": {"reasoning_tokens": 0},
+            "output_tokens_details": {"reasoning_tokens": thinking},
             "total_tokens": read + written,
         },
         "rotmem": outcome(solve),
@@ -100,8 +109,8 @@ def _opening(start: Start, place: Json) -> Iterator[tuple[str, Json]]:
     yield "content_part.added", place | {"part": _part("")}
 
 
-def _ending(solve: Solve, place: Json) -> Iterator[tuple[str, Json]]:
-    response = whole(solve)
+def _ending(end: End, place: Json) -> Iterator[tuple[str, Json]]:
+    solve, response = end.solve, whole(end)
     yield "output_text.done", place | {"text": solve.text, "logprobs": []}
     yield "content_part.done", place | {"part": _part(solve.text)}
     yield "output_item.done", {"output_index": 0, "item": response["output"][-1]}

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from rotmem.api.caller import Anyone, Caller
 from rotmem.api.endpoint import asking, bypass, chat, replies, responses
 from rotmem.api.endpoint.relay import Relay
-from rotmem.api.streams import EventStream, while_connected
+from rotmem.api.streams import EventStream, ahead, while_connected
 from rotmem.errors import ModelDown, NotFound
 from rotmem.solving import records, use
 from rotmem.solving import request as requests
@@ -42,9 +42,11 @@ async def complete(caller: Anyone, request: Request) -> Response:
         events = solver.stream(namespace, question)
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-            return EventStream(replies.streamed(events, with_usage), headers=headers)
-        solve = await while_connected(request.receive, last(events))
-        return JSONResponse(replies.whole(solve), headers=headers)
+            return EventStream(ahead(replies.streamed(events, with_usage)), headers=headers)
+        end = await while_connected(request.receive, last(events))
+        return JSONResponse(
+            replies.whole(end), headers={**end.output.finish.passed.headers, **headers}
+        )
 
 
 @router.post("/responses", **_RAW)
@@ -63,9 +65,11 @@ async def respond(caller: Anyone, request: Request) -> Response:
         question, headers = _question(asked, namespace, caller, request)
         events = solver.stream(namespace, question)
         if asked.stream:
-            return EventStream(responses.streamed(events), headers=headers)
-        solve = await while_connected(request.receive, last(events))
-        return JSONResponse(responses.whole(solve), headers=headers)
+            return EventStream(ahead(responses.streamed(events)), headers=headers)
+        end = await while_connected(request.receive, last(events))
+        return JSONResponse(
+            responses.whole(end), headers={**end.output.finish.passed.headers, **headers}
+        )
 
 
 def _forwarder(name: str) -> Callable[[Caller, Request], Coroutine[Any, Any, Response]]:

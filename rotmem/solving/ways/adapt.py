@@ -1,10 +1,9 @@
 """`adapt`: the model drafts this problem's method, and rotmem checks it and works it out."""
 
 import asyncio
-from dataclasses import replace
 
 from rotmem import methods
-from rotmem.domain import Message, Prompt, Sampling, Step
+from rotmem.domain import Finish, Message, Prompt, Sampling, Step
 from rotmem.errors import ModelRefused
 from rotmem.memory.recall import Search
 from rotmem.solving import prompts
@@ -51,7 +50,7 @@ async def run(attempt: Attempt, given: Recalled) -> Events:
     limit = SPARE_TOKENS + (longest if asking else longest // 2)
     try:
         draft = await attempt.calls.whole(prompt, Sampling(limit, 0, options=options))
-    except ModelRefused:
+    except ModelRefused:  # a fault of the server is the solver's to judge
         attempt.draft = methods.Checked("unusable", "the model refused the prompt for a draft")
         return
     if draft.finish.reason != "stop":
@@ -61,5 +60,5 @@ async def run(attempt: Attempt, given: Recalled) -> Events:
     facts = draft.text, draft.finish.logprob, request.problem, told
     attempt.draft = await asyncio.to_thread(methods.check, *facts, shown, given.near)
     if reply := attempt.draft.reply:
-        finish = replace(draft.finish, logprob=None)
+        finish = Finish("stop", draft.finish.usage)
         yield Output(reply.text, "", finish, answer=reply.answer, wording_of=reply.wording_of)

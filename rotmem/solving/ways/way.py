@@ -45,3 +45,8 @@ class Way:
     prefills: bool = False
     composes: bool = False
     """rotmem writes its reply, so it is whole before any of it is shown, and may be withheld."""
+
+    @property
+    def adds(self) -> bool:
+        """Whether the model gets anything that the caller did not send."""
+        return self.recall is not None or self.thinks is not None

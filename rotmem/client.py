@@ -7,19 +7,21 @@ with Client.local() as memory:
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
 from inspect import getmembers, isclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, get_args
 from urllib.parse import quote, urlsplit
 
 import httpx
 
 from rotmem import errors
-from rotmem.domain import Delta, Match, Recall, Replayed, Solve, Step, Timing, ToolCall, Usage
+from rotmem.domain import Delta, Recall, Solve
 from rotmem.errors import RotmemError
 from rotmem.home import Home
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _ERRORS: dict[str, type[RotmemError]] = dict(getmembers(errors, isclass))
@@ -40,7 +42,6 @@ class Client:
         self._http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {key}".strip()},
-            params={"namespace": namespace} if namespace else None,
             timeout=httpx.Timeout(None, connect=10),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
             trust_env=place.hostname not in LOOPBACK,  # a proxy must not see the key
@@ -87,20 +88,13 @@ class Client:
 
     def recall(self, problem: str, way: str = "auto", **options: Any) -> Recall:
         found = self.call("POST", "/v1/recall", {"problem": problem, "way": way, **options})
-        replay = found["replay"]
-        typed = {
-            "matches": tuple(Match(**match) for match in found["matches"]),
-            "steps": tuple(Step(**step) for step in found["steps"]),
-            "replay": replay and Replayed(**replay | {"steps": tuple(replay["steps"])}),
-            "tags": tuple(found["tags"]),
-        }
-        return Recall(**found | typed)
+        return _made(Recall, found)
 
     def solve(
         self, problem: str, answer: str | None = None, way: str = "auto", **options: Any
     ) -> Solve:
         body = {"problem": problem, "answer": answer, "way": way, **options}
-        return _solve(self.call("POST", "/v1/solve", body))
+        return _made(Solve, self.call("POST", "/v1/solve", body))
 
     def stream(
         self, problem: str, answer: str | None = None, way: str = "auto", **options: Any
@@ -111,29 +105,39 @@ class Client:
             data = json.loads(line.removeprefix("data: "))
             if "error" in data:
                 raise _error(data["error"])
-            kind = data.pop("event")
-            if kind != "start":
-                yield Delta(**data) if kind == "delta" else _solve(data)
+            if data["event"] in ("delta", "solve"):
+                yield _made(Delta, data) if data["event"] == "delta" else _made(Solve, data)
 
     def trial(self, problem: str, answer: str, way: str, **options: Any) -> Solve:
         """A solve that leaves memory as it is, and does not see the problem's own traces."""
         body = {"problem": problem, "answer": answer, "way": way, **options}
-        return _solve(self.call("POST", "/v1/trial", body))
+        return _made(Solve, self.call("POST", "/v1/trial", body))
 
-    def feedback(self, id: str, right: bool | None = None, answer: str | None = None) -> Json:
+    def feedback(
+        self, id: str, right: bool | None = None, answer: str | None = None, clear: bool = False
+    ) -> Json:
         path = f"/v1/solves/{quote(id, safe='')}/feedback"
-        return dict(self.call("POST", path, {"right": right, "answer": answer}))
+        return dict(self.call("POST", path, {"right": right, "answer": answer, "clear": clear}))
+
+    def list(self, kind: str, search: str = "", **filters: Any) -> Json:
+        """A page of solves, traces, families or methods. Give its `next` as `after` for more."""
+        given = {name: value for name, value in filters.items() if value}
+        return dict(self.call("GET", f"/v1/list/{quote(kind, safe='')}", search=search, **given))
 
     def show(self, id: str) -> Json:
         return dict(self.call("GET", f"/v1/show/{quote(id, safe='')}"))
 
-    def forget(self, id: str | None = None, source: str | None = None) -> Json:
-        return dict(self.call("POST", "/v1/forget", {"id": id, "source": source}))
+    def forget(
+        self, id: str | None = None, source: str | None = None, members: bool = False
+    ) -> Json:
+        return dict(
+            self.call("POST", "/v1/forget", {"id": id, "source": source, "members": members})
+        )
 
     def grow(self) -> Json:
         return dict(self.call("POST", "/v1/grow"))
 
-    def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
+    def call(self, method: str, path: str, /, body: object = None, **params: Any) -> Any:
         """Any route of the API."""
         with self._request(method, path, body, params) as response:
             return json.loads(response.read())
@@ -149,6 +153,7 @@ class Client:
     ) -> Iterator[httpx.Response]:
         content = None if body is None else json.dumps(body)  # escaped, so surrogates survive
         headers = {"Content-Type": "application/json"}
+        params = ({"namespace": self.namespace} if self.namespace else {}) | params
         try:
             with self._http.stream(
                 method, path, content=content, headers=headers, params=params or None
@@ -177,11 +182,16 @@ def _error(fault: Json) -> RotmemError:
     return error
 
 
-def _solve(data: Json) -> Solve:
-    typed: Json = {
-        "steps": tuple(Step(**step) for step in data["steps"]),
-        "calls": tuple(ToolCall(**call) for call in data["calls"]),
-        "usage": Usage(**data["usage"]),
-        "timing": Timing(**data["timing"]),
-    }
-    return Solve(**data | typed)
+def _made(kind: type[T], data: Json) -> T:
+    """A newer daemon's other fields are ignored."""
+    values = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        if field.name in data:
+            value, inner = data[field.name], (field.type, *get_args(field.type))
+            part = next((one for one in inner if isclass(one) and is_dataclass(one)), None)
+            if isinstance(value, list):
+                value = tuple(_made(part, one) if part else one for one in value)
+            elif part and value is not None:
+                value = _made(part, value)
+            values[field.name] = value
+    return kind(**values)

@@ -17,6 +17,21 @@ Via = Literal["entry", "sequential", "semantic"]
 Role = Literal["system", "user", "assistant"]
 ModelKind = Literal["server", "vllm", "transformers"]
 
+WAY_MEANINGS = {
+    "auto": "The cheapest way that the evidence supports.",
+    "replay": "No model is called: a proven plan or an identical problem gives the answer.",
+    "adapt": "The model drafts only the method, and rotmem checks it and works it out.",
+    "worked": "The model sees the nearest solution, and answers without thinking.",
+    "direct": "The model answers without thinking, and without memory.",
+    "guided-ti": "The model's thinking starts from the steps of the nearest solution.",
+    "guided": "The steps of the nearest solution are added to the question as a hint.",
+    "capped": "As guided, with a limit on thinking.",
+    "rot-ti": "The model's thinking starts from the paper's walk through the graph.",
+    "rot": "The paper's walk through the graph is added to the question as a hint.",
+    "plain": "The model alone, as the caller asked.",
+}
+INGESTED = "ingested"
+"""The way of a solve that stands for an ingested trace, and bears the verdicts on it."""
 MODEL_PLACES = {"server": "at model.url", "vllm": "in a vLLM child", "transformers": "in process"}
 
 MAX_REQUEST_BYTES = 32 * 2**20
@@ -221,6 +236,8 @@ class Recall:
     replay: Replayed | None = None
     type: str | None = None
     tags: tuple[str, ...] = ()
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Each cheaper way, with why `auto` would not take it."""
 
 
 @dataclass(frozen=True)
@@ -256,6 +273,8 @@ class Solve:
     """`sure`, `likely`, `doubtful` or `unusable`, if the model drafted a method."""
     declined: Mapping[str, str] = field(default_factory=dict)
     """Each way that was tried first, with why it did not answer."""
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Each cheaper way that `auto` did not try, with why."""
     calls: tuple[ToolCall, ...] = ()
     """If there are any, `answer` has them as JSON."""
 

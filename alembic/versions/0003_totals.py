@@ -1,4 +1,4 @@
-"""Sums that outlive their solves."""
+"""Sums that outlive their solves, and what lists need."""
 
 from pathlib import Path
 

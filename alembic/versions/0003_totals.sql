@@ -22,3 +22,12 @@ CREATE TABLE totals (
 );
 
 CREATE INDEX solves_ageing ON solves (created_at) WHERE basis IS NOT NULL OR expected IS NOT NULL;
+
+ALTER TABLE solves
+    ADD skipped jsonb NOT NULL DEFAULT '{}',  -- why the cheaper ways were not tried
+    ADD method text COLLATE "C";              -- the key of the one that was drafted
+
+-- Lists are paged by time and id.
+DROP INDEX solves_recent;
+CREATE INDEX solves_recent ON solves (namespace, created_at, id);
+CREATE INDEX traces_recent ON traces (namespace, created_at, id);

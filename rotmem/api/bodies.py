@@ -6,10 +6,11 @@ from fastapi import Path
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from rotmem.config import Namespace
-from rotmem.domain import MAX_TRACE_CHARS, Baseline, Sampling, WayName
+from rotmem.domain import MAX_TRACE_CHARS, Baseline, Sampling, Verdict, WayName
 from rotmem.formats import clean
 from rotmem.methods import Tier
 from rotmem.solving.request import Request, under
+from rotmem.store.listing import Filter
 
 MAX_ROWS = 10_000
 
@@ -24,6 +25,7 @@ Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_tex
 Source = Annotated[str, Field(min_length=1, max_length=4096), BeforeValidator(_text)]
 Answer = Annotated[str, Field(max_length=100_000), BeforeValidator(_text)]
 Context = Annotated[str, Field(max_length=MAX_TRACE_CHARS), BeforeValidator(_text)]
+Choice = Annotated[str, Field(max_length=4096), BeforeValidator(_text)]
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 
 
@@ -76,6 +78,7 @@ class FeedbackBody(Body):
     verdict: Literal["right", "wrong"] | None = None
     right: bool | None = Field(default=None, description="The verdict, as true or false")
     answer: Answer | None = Field(default=None, description="The right answer")
+    clear: bool = Field(default=False, description="Take back the verdict and the expected answer")
 
 
 class TracesBody(Body):
@@ -88,6 +91,24 @@ class TracesBody(Body):
 class ForgetBody(Body):
     id: Label | None = None
     source: Source | None = None
+    members: bool = Field(default=False, description="The id is a family's: erase all its members")
+
+
+class Finding(BaseModel):
+    search: Annotated[str, Field(max_length=200), BeforeValidator(_text)] = Field(
+        default="", description="Words that are all in the problem, its answer or its id"
+    )
+    verdict: Verdict | Literal[""] = Field(default="", description="Of solves")
+    way: Choice = Field(default="", description="Of solves")
+    state: Choice = Field(default="", description="Of traces and families")
+    source: Choice = Field(default="", description="Of traces")
+    method: Choice = Field(default="", description="Of traces: a method's id")
+    after: Choice = Field(default="", description="The `next` of the page before")
+    limit: int = Field(default=50, ge=1, le=1000)
+
+    @property
+    def filter(self) -> Filter:
+        return Filter(**self.model_dump(exclude={"after", "limit"}))
 
 
 class ReembedBody(Body):

@@ -22,9 +22,10 @@ TICKET_SECONDS = 120
 SESSION_SECONDS = 12 * 3600
 
 OPEN_PATHS = re.compile(r"/health|/dashboard/sign-in|/dashboard/static/[\w.]+")
-PAGE_PATHS = re.compile(r"/|/docs|/dashboard/show/[^/]+")
+PAGE_PATHS = re.compile(r"/|/docs|/dashboard/(show|list)/[^/]+")
 SESSION_PATHS = re.compile(
-    PAGE_PATHS.pattern + r"|/dashboard/sign-out|/openapi\.json|/v1/solve|/v1/solves/[^/]+/feedback"
+    PAGE_PATHS.pattern + r"|/dashboard/(sign-out|forget/[^/]+)|/openapi\.json"
+    r"|/v1/solve|/v1/solves/[^/]+/feedback"
 )
 FRAME_PATH = "/dashboard/frame"
 

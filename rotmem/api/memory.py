@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BeforeValidator
 
-from rotmem.api.bodies import MAX_ROWS, ForgetBody, Id, ReembedBody, TracesBody
+from rotmem.api.bodies import MAX_ROWS, Finding, ForgetBody, Id, ReembedBody, TracesBody
 from rotmem.api.caller import Keeper
 from rotmem.errors import BadInput, DatabaseDown, TooLarge
 from rotmem.inference.checkup import checkup
 from rotmem.memory import feeding, forget, review, show
-from rotmem.solving import calibration, stats
+from rotmem.solving import calibration, listing, stats
 from rotmem.store import traces, work
 
 router = APIRouter(prefix="/v1", tags=["memory"])
@@ -79,6 +79,14 @@ async def recurrence(caller: Keeper) -> dict[str, Any]:
     return found | {"calibration": calibration.estimate(app.settings, model) if paid else None}
 
 
+@router.get("/list/{kind}")
+async def find(
+    kind: listing.Kind, finding: Annotated[Finding, Query()], caller: Keeper
+) -> dict[str, Any]:
+    """A page of them: solves and traces newest first, families and methods largest first."""
+    return await caller.run(None, listing.page, kind, finding.filter, finding.after, finding.limit)
+
+
 @router.get("/show/{id}")
 async def show_one(id: Id, caller: Keeper) -> dict[str, Any]:
     """A trace, solve or family, with its evidence and origin."""
@@ -86,9 +94,9 @@ async def show_one(id: Id, caller: Keeper) -> dict[str, Any]:
 
 
 @router.post("/forget")
-async def erase(body: ForgetBody, caller: Keeper) -> dict[str, int]:
+async def erase(body: ForgetBody, caller: Keeper) -> dict[str, Any]:
     if body.id and not body.source:
-        return await caller.run(body.namespace, forget.forget, body.id)
+        return await caller.run(body.namespace, forget.forget, body.id, body.members)
     if body.source and not body.id:
         return await caller.run(body.namespace, forget.forget_source, body.source)
     raise BadInput("Say what to forget: give an id or a source, and not both.")

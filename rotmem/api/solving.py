@@ -58,11 +58,12 @@ async def trial(body: TrialBody, caller: Keeper, request: Request) -> Solve:
 
 @router.post("/solves/{id}/feedback")
 async def feedback(id: Id, body: FeedbackBody, caller: Keeper) -> dict[str, Any]:
+    """On a solve or a trace. `changes` says in words what came of it."""
     right = body.verdict == "right" if body.verdict else body.right
     if body.right not in (None, right):
         raise BadInput("`verdict` and `right` disagree: give one of them.")
     answer = (body.answer or "").strip() or None
-    return await caller.run(body.namespace, verdicts.feedback, id, right, answer)
+    return await caller.run(body.namespace, verdicts.feedback, id, right, answer, body.clear)
 
 
 async def _events(
@@ -80,4 +81,4 @@ async def _events(
 
 def _visible(caller: Caller, solved: Solve) -> Solve:
     """Recalled steps are memory, which a key that only solves may not read."""
-    return replace(solved, steps=()) if caller.grant.solves_only else solved
+    return replace(solved, steps=(), skipped={}) if caller.grant.solves_only else solved

@@ -5,11 +5,13 @@ from pathlib import Path
 import click
 
 from rotmem.cli import (
+    agents,
     dashboard,
     doctor,
     evaluation,
     feeding,
     lifecycle,
+    listing,
     memory,
     service,
     solving,
@@ -21,8 +23,8 @@ from rotmem.errors import RotmemError
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Run": [lifecycle.up, lifecycle.down, lifecycle.status, lifecycle.serve, service.service],
-    "Use": [solving.solve, solving.recall, feeding.ingest, solving.feedback],
-    "Look": [statistics.stats, memory.show, dashboard.dashboard, evaluation.eval],
+    "Use": [solving.solve, solving.recall, feeding.ingest, solving.feedback, agents.mcp],
+    "Look": [statistics.stats, listing.find, memory.show, dashboard.dashboard, evaluation.eval],
     "Maintain": [doctor.doctor, memory.grow, memory.forget, transfer.export, memory.reembed],
 }
 

@@ -38,7 +38,8 @@ def ingest(
 ) -> None:
     """Add solved problems to memory.
 
-    Reads JSON Lines, JSON, CSV, TSV and Parquet, gzipped or not. - is standard input.
+    Reads JSON Lines, JSON, CSV, TSV, .xlsx and Parquet, gzipped or not, and the logs of
+    LiteLLM, Langfuse and the Responses API. - is standard input.
 
     \b
     rotmem ingest train.jsonl
@@ -104,7 +105,7 @@ def _preview(place: Place, files: tuple[str, ...], fields: dict[str, str]) -> No
 
 def _summary(total: dict[str, Any]) -> str:
     parts = [f"{total['added']:,} added", counted(total["duplicates"], "duplicate")]
-    parts += [f"{total['skipped']:,} skipped as incorrect"] * bool(total["skipped"])
+    parts += [f"{total['skipped']:,} skipped as incorrect or unusable"] * bool(total["skipped"])
     parts.append(f"{len(total['rejected']):,} rejected")
     recurring = [recurrence_text(total["recurrence"])] if total["recurrence"] else []
     if cost := total["recurrence"] and total["recurrence"]["calibration"]:

@@ -41,7 +41,8 @@ def grow(place: Place) -> None:
 @command
 @click.argument("id", required=False)
 @click.option("--source", help="Undo an import. `rotmem stats` lists the sources.")
-def forget(place: Place, id: str | None, source: str | None) -> None:
+@click.option("--members", is_flag=True, help="ID is a family: erase all its members.")
+def forget(place: Place, id: str | None, source: str | None, members: bool) -> None:
     """Erase a trace, a solve or an import, and all that derives from it.
 
     \b
@@ -49,9 +50,11 @@ def forget(place: Place, id: str | None, source: str | None) -> None:
     rotmem forget --source train.jsonl
     """
     with place.client() as client:
-        gone = client.forget(id, source)
+        gone = client.forget(id, source, members)
     counts = counted(gone["traces"], "trace"), counted(gone["solves"], "solve")
-    place.report(gone, f"Erased {counts[0]} and {counts[1]}.")
+    place.report(
+        gone, "\n".join([f"Erased {counts[0]} and {counts[1]}.", *gone.get("changes", ())])
+    )
 
 
 @command
@@ -99,6 +102,10 @@ def _show_text(found: dict[str, Any]) -> str:
         sections = {
             "problem": [found["problem"] or "(no text was kept)"],
             "steps" if kind == "trace" else "guided by": [step["text"] for step in found["steps"]],
+            "cheaper ways": [
+                f"not {way}: {why}"
+                for way, why in (found.get("skipped", {}) | found.get("declined", {})).items()
+            ],
             "output": [found["text"]] if found.get("text") else [],
             "answer": [found["answer"]] if found["answer"] else [],
         }

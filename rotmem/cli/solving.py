@@ -96,16 +96,17 @@ def recall(place: Place, problem: str, way: str, **filters: Any) -> None:
 @click.argument("id")
 @click.option("--right/--wrong", default=None, help="Your verdict.")
 @click.option("--answer", help="The right answer, against which the solve is graded.")
-def feedback(place: Place, id: str, right: bool | None, answer: str | None) -> None:
-    """Say whether a solve was right.
+@click.option("--clear", is_flag=True, help="Take back the verdict.")
+def feedback(place: Place, id: str, right: bool | None, answer: str | None, clear: bool) -> None:
+    """Say whether a solve or a trace was right.
 
     \b
     rotmem feedback s_5f0c... --right
     rotmem feedback s_5f0c... --answer 42
     """
     with place.client() as client:
-        found = client.feedback(id, right, answer)
-    place.report(found, f"{id} is {found['verdict']}.")
+        found = client.feedback(id, right, answer, clear)
+    place.report(found, "\n".join([f"{id} is {found['verdict']}.", *found["changes"]]))
 
 
 def walk_tree(steps: tuple[Step, ...]) -> list[str]:
@@ -123,6 +124,7 @@ def walk_tree(steps: tuple[Step, ...]) -> list[str]:
 
 def _recall_text(found: Recall) -> str:
     lines = [f"way {found.way}; the best match is {found.closeness}"]
+    lines += [f"  not {way}: {why}" for way, why in found.skipped.items()]
     if found.type or found.tags:
         lines.append(f"filter: {', '.join(filter(None, (found.type, *found.tags)))}")
     if found.replay:
@@ -159,7 +161,8 @@ def _solve_file(
             return {"row": row.number, "error": row.reason or "it is not a problem"}
         known = {"row": row.number, "problem": row.record.problem}
         try:
-            solved = client.solve(row.record.problem, row.record.answer, **options)
+            told: dict[str, Any] = {"context": options["context"] or row.record.context}
+            solved = client.solve(row.record.problem, row.record.answer, **options | told)
         except RotmemError as error:
             return known | {"error": str(error)}
         return known | asdict(solved)

@@ -53,6 +53,7 @@ THINKING = names(
 GOLD = names(
     "ground_truth ground_truth_answer gtruth_answer gt gt_answer gold gold_answer correct_answer"
     " expected_answer reference_answer answer final_answer answer_key target expected"
+    " expected_output"
 )
 TYPES = names("type subject problem_type category topic subdomain")
 TAGS = names("tags tag knowledge_tags knowledge_tag topics")

@@ -10,18 +10,20 @@ from contextlib import ExitStack
 from typing import IO, Any, cast
 
 from rotmem.errors import BadInput
-from rotmem.formats import json_files, parquet, tables
+from rotmem.formats import json_files, parquet, tables, workbooks
 from rotmem.formats.columns import check_fields
 from rotmem.formats.rows import Need, Row, interpret
-from rotmem.formats.text import Parsed, Text
+from rotmem.formats.text import NOT_UTF8, SAMPLE_BYTES, Parsed, Text
 
 _PATIENCE = 1000
 _UNSUPPORTED = {
-    b"PK\x03\x04": "a zip archive or a workbook; unzip it, or save the sheet as CSV UTF-8",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV UTF-8",
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook; save it as .xlsx with no password",
+    b"7z\xbc\xaf": "a 7z archive; unpack it, and give the files in it",
+    b"Rar!\x1a": "a RAR archive; unpack it, and give the files in it",
+    b"%PDF-": "a PDF; save its data as CSV or JSON Lines",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it through zstdcat and read -",
     b"\xfd7zXZ": "compressed with xz; pipe it through xzcat and read -",
-    b"BZh9": "compressed with bzip2; pipe it through bzcat and read -",
+    b"BZh": "compressed with bzip2; pipe it through bzcat and read -",
     b"version https://git-lfs": "a Git LFS pointer; fetch the file with git lfs pull",
 }
 
@@ -79,15 +81,19 @@ def _parsed(path: str, fields: Mapping[str, str], progress: Callable[[int], None
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            stream = io.BufferedReader(_Counted(file, progress), 2**16)
+            stream = io.BufferedReader(_Counted(file, progress), SAMPLE_BYTES)
             zipped = stream.peek().startswith(b"\x1f\x8b")
             if zipped:
-                stream = io.BufferedReader(cast(Any, gzip.GzipFile(fileobj=stream)))
+                stream = io.BufferedReader(cast(Any, gzip.GzipFile(fileobj=stream)), SAMPLE_BYTES)
             start = stream.peek()
             for magic, what in _UNSUPPORTED.items():
                 if start.startswith(magic):
                     raise BadInput(f"it is {what}")
-            if not start.startswith(b"PAR1"):
+            if start[257:262] == b"ustar" and b"\0" in start[:257]:
+                raise BadInput("it is a tar archive; unpack it, and give the files in it")
+            if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+                yield from workbooks.rows(stream, fields)
+            elif not start.startswith(b"PAR1"):
                 yield from _text_rows(Text(stream), fields)
             elif zipped or not file.seekable():
                 yield from parquet.piped_rows(stream)
@@ -97,6 +103,8 @@ def _parsed(path: str, fields: Mapping[str, str], progress: Callable[[int], None
                 yield from parquet.rows(file, lambda done: progress(max(floor, int(done * size))))
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise BadInput("the gzip data is damaged or cut short; copy the file again") from None
+    except UnicodeError:
+        raise BadInput(NOT_UTF8) from None
     except OSError as error:
         raise BadInput(f"{error.strerror or error}; give the path of a readable file") from None
 

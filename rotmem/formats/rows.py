@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from rotmem.domain import MAX_PROBLEM_CHARS, MAX_REQUEST_BYTES, MAX_STEPS, MAX_TRACE_CHARS, Record
 from rotmem.errors import BadInput
-from rotmem.formats import chats, columns, templates
+from rotmem.formats import chats, columns, logs, templates
 from rotmem.formats.samples import Sample
 from rotmem.formats.shapes import Shape
 from rotmem.formats.storable import storable
@@ -29,7 +29,7 @@ class Row:
     record: Record | None = None
     reason: str | None = None
     skipped: bool = False
-    """The source flags it as incorrect or cut off, which is not an error."""
+    """The source flags it as incorrect or cut off, or it is no solved problem. It is no error."""
     exported: Mapping[str, Any] | None = None
 
 
@@ -41,6 +41,10 @@ def interpret(number: int, row: object, need: Need, fields: Mapping[str, str] = 
     try:
         cells = _cells(row, need)
         context = _context(cells, fields)
+        if not fields.keys() & {"problem", "solution"} and logs.is_log(cells):
+            cells, context = logs.call(cells)
+        if context and len(context) > MAX_TRACE_CHARS:
+            raise BadInput(f"the context has over {MAX_TRACE_CHARS:,} characters; shorten it")
         if not fields and (record := _literal(cells, need)):
             rows = [Row(number, _checked(record))]
         elif need == "solution":
@@ -50,8 +54,8 @@ def interpret(number: int, row: object, need: Need, fields: Mapping[str, str] = 
         return [
             replace(r, record=replace(r.record, context=context)) if r.record else r for r in rows
         ]
-    except BadInput as error:
-        return [Row(number, reason=str(error))]
+    except (BadInput, logs.Unusable) as error:
+        return [Row(number, reason=str(error), skipped=isinstance(error, logs.Unusable))]
 
 
 def as_row(record: Record) -> dict[str, Any]:
@@ -86,8 +90,6 @@ def _context(cells: dict[str, Any], fields: Mapping[str, str]) -> str | None:
     ):
         return None
     context: str = cells.pop("context")
-    if len(context) > MAX_TRACE_CHARS:
-        raise BadInput(f"the context has over {MAX_TRACE_CHARS:,} characters; shorten it")
     return context.strip() or None
 
 

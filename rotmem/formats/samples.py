@@ -25,10 +25,10 @@ from rotmem.formats.gold import is_worked
 MAX_SAMPLES = 1024
 _FLAGS = names(
     "is_correct correct correctness correctness_math_verify passed verdict score scores reward"
-    " rewards label"
+    " rewards label accuracy acc exact_match is_right"
 )
 _ENDINGS = names("finish_reason finish_reasons done_reason")
-_WRONG = frozenset(["false", "no", "wrong", "incorrect", "0", "0.0", "-1", "-1.0"])
+_WRONG = frozenset(["false", "no", "wrong", "incorrect", "0", "0.0", "0.00", "0%", "-1", "-1.0"])
 _KNOWN = ASKING | {*GOLD, *REFERENCES, *THINKING}
 _MODEL = re.compile(r"(?:deepseek|qwen|qwq|gpt|claude|gemini|llama)(?!.*(?:think|prompt|grade))")
 _SAMPLE_TEXT = names("text content") + OUTPUTS + REFERENCES

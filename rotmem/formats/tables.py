@@ -20,6 +20,10 @@ _AMBIGUOUS = re.compile(r"-?(?:[\d.]+,\d+|[1-9]\d{0,2}(?:\.\d{3})+)")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
 
 
+class NoHeader(BadInput):
+    pass
+
+
 def rows(text: Text, fields: Mapping[str, str]) -> Parsed:
     """Rows are numbered as a spreadsheet shows them, so the header counts."""
     csv.field_size_limit(MAX_ROW_CHARS)
@@ -109,7 +113,7 @@ def _layout(head: list[str], fields: Mapping[str, str]) -> tuple[str, list[str],
         return delimiter, [str(n) for n in range(1, len(table[0]) + 1)], 0
     if not fields and all(len(cells) == 2 and _NUMBER.fullmatch(cells[1]) for cells in table):
         return delimiter, ["problem", "answer"], 0
-    raise BadInput(
+    raise NoHeader(
         f"not JSON, and no header names a problem column (the first row is"
         f" {columns.listing(table[0])}); use --field problem=COLUMN, or with no header"
         " --field problem=1 --field solution=2"

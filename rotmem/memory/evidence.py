@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from rotmem.domain import INGESTED
 from rotmem.grading import Grader, Slow, stated_answer
 from rotmem.memory import scopes
 from rotmem.memory.base import Memory
@@ -42,6 +43,7 @@ def of_solve(solve: StoredSolve) -> list[Statement]:
         repeatable = checked and not scopes.is_anonymous(solve.scope)
         return [say(answer, True, repeatable)] if answer and not replayed else []
     found = [say(solve.expected, True)] if solve.expected else []
+    own = own or (solve.answer if solve.way == INGESTED else None)  # as its trace was read
     if solve.strong and solve.finish == "stop" and own:
         found.append(say(own, False, replayed=replayed))
     return found
@@ -110,7 +112,7 @@ def conflicts(memory: Memory, namespace: str) -> list[Json]:
     found = []
     for key, problem in disputed.items():
         first = next((one.answer for one in said[key] if one.correct), "")
-        if not _is_soon_settled(memory.grader, problem, said[key], first):
+        if not is_soon_settled(memory.grader, problem, said[key], first):
             listed = [
                 {"answer": s.answer, "correct": s.correct, "origin": s.origin} for s in said[key]
             ]
@@ -118,7 +120,7 @@ def conflicts(memory: Memory, namespace: str) -> list[Json]:
     return found
 
 
-def _is_soon_settled(grader: Grader, problem: str, said: Sequence[Stated], answer: str) -> bool:
+def is_soon_settled(grader: Grader, problem: str, said: Sequence[Stated], answer: str) -> bool:
     for _ in range(2):
         try:
             return settled(grader.hurried, problem, said, answer)

@@ -66,6 +66,8 @@ class SolveLine(Part):
     wording_of: Id | None
     draft: Name | None
     declined: dict[Name, Label]
+    skipped: dict[Name, Label] = {}
+    method: Id | None = None
     problem: Problem | None
     text: str | None
     thinking: str | None

@@ -1,5 +1,6 @@
 """Learning the families and plans of a shape from its strong evidence."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,6 +26,12 @@ GROWTH = 1.25
 
 def family_id(shape: str, position: int) -> str:
     return f"f_{shape}_{position}"
+
+
+def find(session: Session, id: str) -> StoredFamily | None:
+    named = re.fullmatch(r"f_(\w+)_(\d{1,6})", id)
+    rows = answers.families(session, named[1]) if named else []
+    return next((row for row in rows if family_id(row.shape, row.position) == id), None)
 
 
 def example(said: Statement, solved: Record | None = None) -> Example:

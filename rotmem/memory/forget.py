@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from rotmem.errors import BadInput, NotFound
 from rotmem.grading import patiently
-from rotmem.memory import evidence
+from rotmem.memory import effects, evidence, families
 from rotmem.memory.base import Memory
 from rotmem.store import answers, graph, indexes, solves, traces
 from rotmem.store.database import Session
@@ -13,16 +14,24 @@ from rotmem.store.database import Session
 BATCH = 2000
 
 
-@patiently
-def forget(memory: Memory, namespace: str, id: str) -> dict[str, int]:
-    if id.startswith("f_"):
-        raise BadInput("A family is derived: forget the traces that `rotmem show` lists for it.")
-    with memory.database.change(namespace) as session:
-        counts = _erase(memory, session, [id])
+def forget(memory: Memory, namespace: str, id: str, members: bool = False) -> dict[str, Any]:
+    if id.startswith("f_") and not members:
+        raise BadInput("A family is derived: forget its traces one by one, or all with --members.")
+    with memory.database.read(namespace) as session:
+        family = families.find(session, id)
+    ids = family.members if family else [id]
+    with effects.watched(memory, namespace, ids, doubts=True) as changes:
+        counts = _forget(memory, namespace, ids)
     if not any(counts.values()):
         raise NotFound(f"There is no trace or solve {id} in {namespace}: check the id.")
     memory.indexes.drop(namespace)
-    return counts
+    return counts | {"changes": changes}
+
+
+@patiently
+def _forget(memory: Memory, namespace: str, ids: Sequence[str]) -> dict[str, int]:
+    with memory.database.change(namespace) as session:
+        return _erase(memory, session, ids)
 
 
 @patiently

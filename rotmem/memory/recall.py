@@ -64,6 +64,8 @@ class Search:
     def __init__(self, memory: Memory, session: Session, query: Query) -> None:
         self.session, self.query, self.memory = session, query, memory
         self._settings = memory.settings.graph
+        self.unreplayed = ""
+        """Why replay declined, once it has."""
 
     @once
     def matches(self) -> tuple[Match, ...]:

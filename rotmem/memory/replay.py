@@ -1,7 +1,7 @@
 """An answer with no generation: from the record of an identical problem, or from a proven plan."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from rotmem import plans
@@ -17,29 +17,34 @@ from rotmem.store.database import Session
 from rotmem.store.rows import Stated
 
 RECENT_YEARS = 10
+NO_PLAN = "no proven plan has its wording"
 
 
-def replay(memory: Memory, session: Session, query: Query) -> tuple[Replayed, str] | None:
+class Declined(Exception):
+    """It says why."""
+
+
+def replay(memory: Memory, session: Session, query: Query) -> tuple[Replayed, str]:
     """With the scope that it comes from."""
     problem = query.problem
     keys = {scope: scopes.key(scope, problem) for scope in query.replays}
     known = evidence.statements(session, list(keys.values()))
     said = [] if query.held_out else [row for rows in known.values() for row in rows]
+    doubts = [NO_PLAN if keys else "the request does not allow it"]
     for scope, key in keys.items():
         own = [row for row in said if row.problem_key == key]
         without = key if query.held_out and known[key] else None
-        found = (
-            _from_record(memory, session, problem, own)
-            or _from_plan(session, scopes.shape(scope, problem), problem, without)
-            or _from_template(memory, session, scopes.text_shape(scope), problem, without)
-        )
+        found = _from_record(memory, session, problem, own)
+        for source in (_from_plan, _from_template):
+            try:
+                found = found or source(memory, session, scope, problem, without)
+            except Declined as doubt:
+                doubts.append(str(doubt))
+        if found and evidence.is_soon_settled(memory.grader, problem, said, found.answer):
+            return found, scope
         if found:
-            return (
-                (found, scope)
-                if evidence.settled(memory.grader, problem, said, found.answer)
-                else None
-            )
-    return None
+            raise Declined("what has been verified for this problem conflicts")
+    raise Declined(doubts[-1])
 
 
 def _from_record(
@@ -71,7 +76,10 @@ def _may_be_stale(problem: str, solution: str) -> bool:
     )
 
 
-def _from_plan(session: Session, shape: str, problem: str, without: str | None) -> Replayed | None:
+def _from_plan(
+    _: Memory, session: Session, scope: str, problem: str, without: str | None
+) -> Replayed | None:
+    shape = scopes.shape(scope, problem)
     rows, fresh = answers.for_replay(session, shape)
     if not rows:
         return None
@@ -80,12 +88,13 @@ def _from_plan(session: Session, shape: str, problem: str, without: str | None) 
     else:  # the stored plans rest in part on the answer that is held out
         known, fresh = dict(enumerate(families.derive(session, shape, without)[2])), []
     found = plans.replay([*known.values()], problem, [families.example(row) for row in fresh])
-    return _replayed(found, shape, [*known]) if found else None
+    return _replayed(found, shape, known)
 
 
 def _from_template(
-    memory: Memory, session: Session, shape: str, problem: str, without: str | None
+    memory: Memory, session: Session, scope: str, problem: str, without: str | None
 ) -> Replayed | None:
+    shape = scopes.text_shape(scope)
     rows, fresh = answers.for_replay(session, shape, problem.strip())
     if not rows:
         return None
@@ -95,9 +104,16 @@ def _from_template(
         known, fresh = {at: one for at, one in learned if one.state != "unproven"}, []
     examples = [families.example(row) for row in fresh]
     found = plans.replay_text([*known.values()], problem, examples, memory.grader.equal)
-    return _replayed(found, shape, [*known]) if found else None
+    worded = any(one.template.values_in(problem) for one in known.values())
+    return _replayed(found, shape, known) if worded else None
 
 
-def _replayed(found: plans.Replay, shape: str, positions: Sequence[int]) -> Replayed:
-    origin = families.family_id(shape, positions[found.family])
+def _replayed(
+    found: plans.Replay | None, shape: str, known: Mapping[int, plans.Family | plans.TextFamily]
+) -> Replayed:
+    if found is None:
+        if any(one.state == "revoked" for one in known.values()):
+            raise Declined("a plan for its wording has been revoked")
+        raise Declined("its words or values go beyond the evidence of the plan for its wording")
+    origin = families.family_id(shape, [*known][found.family])
     return Replayed(found.answer, found.text, found.steps, found.support, origin, found.wording_of)

@@ -1,6 +1,5 @@
 """A trace, solve or family, with its evidence and origin."""
 
-import re
 from dataclasses import asdict
 
 from rotmem.errors import NotFound
@@ -18,7 +17,7 @@ TRACE_FIELDS = """id created_at problem scope record answer sources evidence sol
     tags labelled credits debits"""
 SOLVE_FIELDS = """id created_at origin bypass private scope problem text thinking answer expected
     type tags model way situation draft control support finish verdict basis strong agreed
-    input_tokens output_tokens timing guides wording_of declined"""
+    input_tokens output_tokens timing guides wording_of declined skipped"""
 
 
 def show(memory: Memory, namespace: str, id: str) -> Json:
@@ -28,10 +27,8 @@ def show(memory: Memory, namespace: str, id: str) -> Json:
             return _trace(session, trace)
         for solve in solves.get(session, [id]):
             return _solve(session, solve)
-    if (named := re.fullmatch(r"f_(\w+)_(\d{1,6})", id)) and (
-        family := _family(memory, namespace, named[1], int(named[2]))
-    ):
-        return family
+        if family := families.find(session, id):
+            return _family(session, family)
     raise NotFound(f"There is no trace, solve or family {id} in {namespace}: check the id.")
 
 
@@ -86,19 +83,13 @@ def _solve(session: Session, solve: StoredSolve) -> Json:
     }
 
 
-def _family(memory: Memory, namespace: str, shape: str, position: int) -> Json | None:
-    families.learn(memory, namespace, [shape])  # so that the state shown is that of this moment
-    with memory.database.read(namespace) as session:
-        for row in answers.families(session, shape)[position : position + 1]:
-            members = set(row.members)
-            stated = [one for one in answers.of_shape(session, shape) if one.origin in members]
-            stated.sort(key=lambda one: one.correct)
-            names = ("origin", "problem", "answer", "correct", "replayed")
-            evidence = [
-                {name: getattr(one, name) for name in names} for one in stated[:SHOWN_MEMBERS]
-            ]
-            return family_summary(row) | {"kind": "family", "evidence": evidence}
-    return None
+def _family(session: Session, row: StoredFamily) -> Json:
+    members = set(row.members)
+    stated = [one for one in answers.of_shape(session, row.shape) if one.origin in members]
+    stated.sort(key=lambda one: one.correct)
+    names = ("origin", "problem", "answer", "correct", "replayed")
+    evidence = [{name: getattr(one, name) for name in names} for one in stated[:SHOWN_MEMBERS]]
+    return family_summary(row) | {"kind": "family", "evidence": evidence}
 
 
 def _family_of(session: Session, scope: str, problem: str, origin: str) -> str | None:

@@ -1,8 +1,8 @@
 """Which way a request takes next, and what memory gives it."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from rotmem.domain import ModelInfo, Recall
 from rotmem.memory import scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.recall import Search
-from rotmem.solving import policy
+from rotmem.solving import policy, rungs
 from rotmem.solving.request import Request
 from rotmem.solving.ways import WAYS, Recalled
 from rotmem.store import rows, solves
@@ -30,6 +30,7 @@ class Advice:
     accepts: frozenset[str] = frozenset()
     """The tiers of draft that may be shown."""
     search: Search | None = None
+    skipped: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def way(self) -> str:
@@ -58,7 +59,9 @@ class Adviser:
             search = search or Search(self._memory, session, request.query)
             search.session = session
             if request.way == "auto":
-                return self._climb(search, request, model, declined)
+                advice = self._climb(search, request, model, declined)
+                passed = rungs.skipped(advice.way, advice.control, search, request, model)
+                return replace(advice, skipped=passed)
             situation = None
             if request.origin == "calibration":
                 situation = "replay" if self._replay(search) else search.closeness
@@ -66,7 +69,8 @@ class Adviser:
             if situation and request.way == "adapt" and (situation == "replay" or not given.shown):
                 given = Recalled(Recall("adapt"))  # no draft would be made, so none is paid for
             accepts = policy.TIERS if situation else self._accepted(search, request, model, given)
-            return Advice(given, situation, False, frozenset(accepts), search)
+            passed = {"replay": search.unreplayed} if search.unreplayed else {}
+            return Advice(given, situation, False, frozenset(accepts), search, passed)
 
     def explain(self, namespace: str, request: Request, model: ModelInfo) -> Recall:
         """With the matches, which a replay and `plain` do not wait for."""
@@ -74,7 +78,8 @@ class Adviser:
         assert advice.search
         with self._memory.database.read(namespace) as advice.search.session:
             found = advice.search.found(advice.way)
-        return replace(advice.given.recall, closeness=found.closeness, matches=found.matches)
+        recall = replace(advice.given.recall, skipped=advice.skipped)
+        return replace(recall, closeness=found.closeness, matches=found.matches)
 
     def _climb(
         self, search: Search, request: Request, model: ModelInfo, declined: Sequence[str]

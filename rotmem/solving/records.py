@@ -3,13 +3,14 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from rotmem.domain import Solve, Usage
+from rotmem.domain import INGESTED, Solve, Timing, Usage
 from rotmem.errors import BadInput
 from rotmem.memory import evidence, scopes
 from rotmem.memory.base import Memory
 from rotmem.solving.request import Request
+from rotmem.solving.use import Use
 from rotmem.store import solves, totals, work
-from rotmem.store.rows import StoredSolve
+from rotmem.store.rows import StoredSolve, Trace
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Making:
 
     replayed_from: str | None = None
     wording_of: str | None = None
+    method: str | None = None
     bypass: str | None = None
 
 
@@ -32,7 +34,7 @@ def save(
     kept = request.use.keeps_text and not request.is_test
     if not kept:
         row = replace(row, problem=None, text=None, thinking=None, answer=None, expected=None)
-        row = replace(row, type=None, tags=[], wording_of=None)
+        row = replace(row, type=None, tags=[], wording_of=None, method=None)
     teaches = (row.basis or row.expected) and not request.is_test
     sampled = (
         agree
@@ -57,6 +59,15 @@ def save_failure(memory: Memory, namespace: str, model: str, usage: Usage) -> No
         totals.add_failure(session, model, usage.input_tokens, usage.output_tokens)
 
 
+def of_trace(id: str, trace: Trace) -> StoredSolve:
+    """An ingested solution as if it were a solve. It is forgotten with its trace."""
+    text = trace.received.worked
+    solve = Solve(
+        id, INGESTED, "", trace.answer, text, "", "stop", "unverified", None, (), Usage(), Timing()
+    )
+    return _row(Request(trace.problem, use=Use(trace.scope)), solve, Making(wording_of=trace.id))
+
+
 def _row(request: Request, solve: Solve, made: Making) -> StoredSolve:
     same = "id thinking answer model way situation control support finish verdict basis draft"
     places = ("trace_id", "position", "via", "score")
@@ -74,6 +85,7 @@ def _row(request: Request, solve: Solve, made: Making) -> StoredSolve:
         tags=list(request.tags),
         timing=vars(solve.timing),
         declined=dict(solve.declined),
+        skipped=dict(solve.skipped),
         walk=[{name: getattr(step, name) for name in places} for step in solve.steps],
         guides=[] if request.is_test else list(dict.fromkeys(s.trace_id for s in solve.steps)),
     )

@@ -7,7 +7,7 @@ from typing import Literal
 from rotmem.domain import MAX_PROBLEM_CHARS, Message, Sampling
 from rotmem.errors import BadInput, TooLarge
 from rotmem.memory.recall import Query
-from rotmem.solving.shape import Shape
+from rotmem.shape import Shape
 from rotmem.solving.use import Use
 
 Origin = Literal["api", "endpoint", "calibration", "trial"]

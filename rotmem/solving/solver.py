@@ -7,12 +7,13 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
+from rotmem import shape
 from rotmem.domain import Delta, Finish, Solve, Timing, Usage, Verdict
 from rotmem.errors import DatabaseDown, ModelDown, ModelRefused, RotmemError
 from rotmem.grading import final_answer
 from rotmem.inference import Model
 from rotmem.memory.base import Memory
-from rotmem.solving import records, shape, verdicts, vetting
+from rotmem.solving import records, verdicts, vetting
 from rotmem.solving.advice import PLAIN, Advice, Adviser
 from rotmem.solving.calls import Calls, Output
 from rotmem.solving.checks import LateChecks
@@ -108,7 +109,7 @@ class Solver:
                 if started or not way.adds or not _may_be_ours(error, unable):
                     raise
                 attempt.declined[advice.way] = "the server failed on what rotmem had added"
-                advice = replace(PLAIN, situation=advice.situation)
+                advice = replace(PLAIN, situation=advice.situation, skipped=advice.skipped)
                 continue
             if way.composes and request.origin != "calibration":
                 refusal, vetted = await self._vet(namespace, attempt, advice, output)
@@ -129,7 +130,10 @@ class Solver:
             verdict, basis = await self.threads.run(namespace, verdicts.judge, *facts)
             solve = replace(solve, verdict=verdict, basis=basis)
         timing = replace(solve.timing, retrieval=retrieval, total=time.monotonic() - began)
-        made = records.Making(advice.given.scope, output.wording_of)
+        drafted = attempt.draft.method if attempt.draft and advice.way == "adapt" else None
+        made = records.Making(
+            advice.given.scope, output.wording_of, drafted.key if drafted else None
+        )
         solve = await self.record(namespace, request, replace(solve, timing=timing), made)
         unchecked = solve.recorded and not (request.waits or solve.basis or vetted)
         if unchecked and verdicts.is_for_checker(self.memory, namespace, request, solve):
@@ -235,6 +239,7 @@ def _solve(id: str, attempt: Attempt, advice: Advice, output: Output) -> Solve:
         support=recall.replay.support if recall.replay else None,
         draft=attempt.draft.tier if attempt.draft else request.draft,
         declined=dict(attempt.declined),
+        skipped={way: why for way, why in advice.skipped.items() if way not in attempt.declined},
         calls=output.calls,
     )
 

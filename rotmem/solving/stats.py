@@ -6,16 +6,18 @@ from typing import Any
 
 from rotmem import intervals
 from rotmem.config import ModelSettings
+from rotmem.domain import INGESTED
 from rotmem.memory import evidence, review
 from rotmem.memory.base import Memory
 from rotmem.memory.show import family_summary
 from rotmem.solving import policy
 from rotmem.solving.advice import tallies
-from rotmem.store import figures, graph, totals, traces
+from rotmem.store import figures, graph, listing, totals, traces
 from rotmem.store.database import Row, Session
 
 ENOUGH = 10  # solves on each side, below which a comparison is too thin to show
 SHOWN_FAMILIES = 50
+NO_SOLVES = (totals.FAILED, INGESTED)
 _GROUPS = ("day", "model", "situation", "way", "bypass", "calibration", "declined")
 
 
@@ -29,9 +31,9 @@ def overview(memory: Memory, namespace: str) -> dict[str, Any]:
     with memory.database.read(namespace) as session:
         arms, days = figures.arms(session), figures.traces_by_day(session)
         failed = _sum([arm for arm in arms if arm["way"] == totals.FAILED])
-        live = [arm for arm in arms if not arm["calibration"] and arm["way"] != totals.FAILED]
+        live = [arm for arm in arms if not arm["calibration"] and arm["way"] not in NO_SOLVES]
         served = [arm for arm in live if not arm["bypass"]]
-        total = _sum(live)
+        total, families = _sum(live), listing.families(session, listing.Filter(), 0, SHOWN_FAMILIES)
         return {
             **graph.sizes(session),
             "states": _count(days, "state", "count"),
@@ -39,7 +41,7 @@ def overview(memory: Memory, namespace: str) -> dict[str, Any]:
             "conflicts": conflicts,
             "sources": traces.sources(session),
             "plans": figures.family_states(session),
-            "families": [family_summary(row) for row in figures.families(session, SHOWN_FAMILIES)],
+            "families": list(map(family_summary, families)),
             "solves": total["solves"],
             "input_tokens": int(total["input"] + failed["input"]),
             "output_tokens": int(total["output"] + failed["output"]),
@@ -52,6 +54,19 @@ def overview(memory: Memory, namespace: str) -> dict[str, Any]:
             "learning": figures.spending(session),
             "days": _days(days, live, arms),
         }
+
+
+def usual_output(session: Session) -> dict[tuple[str, str], float]:
+    """The control's mean output tokens for each model and situation that has enough."""
+    return _usual_output(figures.arms(session))
+
+
+def _usual_output(arms: Sequence[Row]) -> dict[tuple[str, str], float]:
+    return {
+        (model, situation): base["output"] / base["solves"]
+        for (model, situation, way), base in _chosen(arms).items()
+        if way == "plain" and base["solves"] >= ENOUGH
+    }
 
 
 def _comparisons(session: Session, prices: ModelSettings, arms: Sequence[Row]) -> list[Row]:
@@ -132,15 +147,14 @@ def _agreement(total: Counter[str]) -> Row:
 
 def _days(made: Sequence[Row], solved: Sequence[Row], arms: Sequence[Row]) -> list[Row]:
     """Tokens saved are counted only where there is a control to count them against."""
-    chosen = _chosen(arms)
+    controls = _usual_output(arms)
     days: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row in made:
         days[row["day"]].update(traces=row["count"], learned=row["count"] * row["learned"])
     for row in solved:
         days[row["day"]].update(solves=row["solves"], output_tokens=int(row["output"]))
-        base = chosen.get((row["model"], row["situation"], "plain"))
-        if (row["way"] != "plain" or row["declined"]) and base and base["solves"] >= ENOUGH:
-            usual = base["output"] / base["solves"]
+        usual = controls.get((row["model"], row["situation"]))
+        if usual and (row["way"] != "plain" or row["declined"]):
             days[row["day"]]["saved_tokens"] += round(row["solves"] * usual - row["output"])
     names = ("traces", "learned", "solves", "output_tokens", "saved_tokens")
     return [{"day": day} | {name: days[day][name] for name in names} for day in sorted(days)]

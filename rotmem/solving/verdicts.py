@@ -1,10 +1,11 @@
 """Whether a solve is right: by an expected answer, the user's checker, or later feedback."""
 
-from rotmem.domain import Basis, Solve, Verdict
+from rotmem.domain import INGESTED, Basis, Solve, Verdict
 from rotmem.errors import BadInput, NotFound
 from rotmem.grading import Grader, check, patiently
-from rotmem.memory import evidence
+from rotmem.memory import effects, evidence, scopes
 from rotmem.memory.base import Memory
+from rotmem.solving import records
 from rotmem.solving.request import Request
 from rotmem.store import solves, traces
 from rotmem.store.database import Session
@@ -60,24 +61,49 @@ def _settle(memory: Memory, session: Session, id: str, **values: object) -> None
         evidence.note(session, solve)
         if solve.verdict != "right":
             traces.erase(session, [trace.id for trace in traces.of_solves(session, [id])])
+        if solve.way == INGESTED and not solve.answer:  # it has none that could be contradicted
+            state = "retired" if solve.verdict == "wrong" else "active"
+            traces.set_state(session, [solve.wording_of or ""], state)
         evidence.reconcile(memory.grader.hurried, session, evidence.keys_of(solve))
 
 
-@patiently
 def feedback(
-    memory: Memory, namespace: str, id: str, right: bool | None, answer: str | None
+    memory: Memory, namespace: str, id: str, right: bool | None, answer: str | None, clear: bool
 ) -> Json:
     """The latest word counts. What it contradicts has left recall and replay when this returns."""
-    if right is None and not answer:
-        raise BadInput("Feedback needs a verdict or an answer: give --right, --wrong or --answer.")
+    if clear == (right is not None or bool(answer)):
+        raise BadInput("Feedback needs --right, --wrong or --answer, or else --clear alone.")
+    with memory.database.read(namespace) as session:
+        solve = _judged(session, id)
+    doubts = solve.basis is not None or not (right or (answer and answer == solve.answer))
+    with effects.watched(memory, namespace, [id, solve.id], doubts) as changes:
+        verdict, basis = _revise(memory, namespace, solve.id, right, answer)
+    if verdict == "right" != solve.verdict and solve.text and solve.way != "replay":
+        changes.append("It counts as evidence from now on.")
+    return {"id": id, "verdict": verdict, "basis": basis, "changes": changes}
+
+
+def _judged(session: Session, id: str) -> StoredSolve:
+    """A verdict on a trace is one on its solve. An ingested trace is given a solve to bear it."""
+    for trace in traces.get(session, [id]):
+        id = trace.solve_id or f"s_{scopes.digest(trace.id)[:20]}"
+        if not trace.solve_id:
+            solves.add(session, records.of_trace(id, trace))
+    for solve in solves.get(session, [id]):
+        return solve
+    raise NotFound(f"There is no solve {id} in {session.namespace}: check the id and namespace.")
+
+
+@patiently
+def _revise(
+    memory: Memory, namespace: str, id: str, right: bool | None, answer: str | None
+) -> Judged:
     with memory.database.change(namespace) as session:
-        solve = next(iter(solves.get(session, [id])), None)
-        if solve is None:
-            raise NotFound(f"There is no solve {id} in {namespace}: check the id and namespace.")
-        verdict, expected = _reconsider(memory, solve, right, answer)
-        basis = None if verdict == "unverified" else "feedback"
+        solve, cleared = _judged(session, id), right is None and not answer
+        verdict, expected = UNVERIFIED if cleared else _reconsider(memory, solve, right, answer)
+        basis: Basis | None = None if verdict == "unverified" else "feedback"
         _settle(memory, session, id, verdict=verdict, basis=basis, expected=expected)
-    return {"id": id, "verdict": verdict, "basis": basis}
+    return verdict, basis
 
 
 def _reconsider(

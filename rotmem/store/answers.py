@@ -197,6 +197,17 @@ def families(session: Session, shape: str) -> list[StoredFamily]:
     )
 
 
+def with_families(session: Session, shapes: Sequence[str]) -> list[str]:
+    sql = "SELECT DISTINCT shape FROM families WHERE namespace = {ns} AND shape = ANY (%(shapes)s)"
+    return session.column(sql, shapes=list(shapes))
+
+
+def count_proven(session: Session, shape: str) -> int:
+    sql = """SELECT count(*) FROM families
+        WHERE namespace = {ns} AND shape = %(shape)s AND state = 'proven'"""
+    return int(session.value(sql, shape=shape))
+
+
 def save_families(
     session: Session, shape: str, seen: Sequence[int], rows: Sequence[StoredFamily]
 ) -> None:

@@ -1,7 +1,6 @@
 """Sums over a namespace, for `stats`."""
 
 from rotmem.store.database import Row, Session
-from rotmem.store.rows import StoredFamily
 from rotmem.store.totals import SUMS
 
 
@@ -23,15 +22,6 @@ def traces_by_day(session: Session) -> list[Row]:
         """SELECT created_at::date::text AS day, state, evidence,
                   solve_id IS NOT NULL AS learned, count(*)
         FROM traces WHERE namespace = {ns} GROUP BY 1, 2, 3, 4"""
-    )
-
-
-def families(session: Session, count: int) -> list[StoredFamily]:
-    return session.rows(
-        StoredFamily,
-        """SELECT shape, position, state, body, members FROM families WHERE namespace = {ns}
-        ORDER BY state = 'unproven', cardinality(members) DESC, shape LIMIT %(count)s""",
-        count=count,
     )
 
 

@@ -69,6 +69,8 @@ class StoredSolve:
     wording_of: str | None = None
     draft: str | None = None
     declined: Json = field(default_factory=dict)
+    skipped: Json = field(default_factory=dict)
+    method: str | None = None
     agreed: bool | None = None
     credited: int = 0
     created_at: datetime | str | None = None

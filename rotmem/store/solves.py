@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from psycopg.types.json import Jsonb
 
-from rotmem.store.database import Row, Session, columns_of
+from rotmem.domain import INGESTED
+from rotmem.store.database import Session, columns_of
 from rotmem.store.rows import StoredSolve, Tally
 
 COLUMNS = columns_of(StoredSolve)
@@ -24,16 +25,6 @@ def add(session: Session, solve: StoredSolve) -> bool:
 def get(session: Session, ids: Sequence[str]) -> list[StoredSolve]:
     sql = f"SELECT {COLUMNS} FROM solves WHERE namespace = {{ns}} AND id = ANY (%(ids)s)"
     return session.rows(StoredSolve, sql, ids=list(ids))
-
-
-def recent(session: Session, count: int) -> list[Row]:
-    return session.all(
-        """SELECT id, created_at, left(problem, 300) AS problem, left(answer, 100) AS answer, way,
-                  control, bypass, finish, verdict, basis, input_tokens, output_tokens
-        FROM solves WHERE namespace = {ns} AND origin <> 'calibration'
-        ORDER BY created_at DESC LIMIT %(count)s""",
-        count=count,
-    )
 
 
 def update(session: Session, id: str, **values: object) -> StoredSolve | None:
@@ -63,7 +54,8 @@ def blank_copies(session: Session, origins: Sequence[str]) -> list[StoredSolve]:
             problem = CASE WHEN NOT whole THEN problem END,
             expected = CASE WHEN NOT whole THEN expected END
         FROM (SELECT id AS copy,
-                     problem IS NULL OR (way = 'replay' AND guides[1] = wording_of) AS whole
+                     problem IS NULL OR way = '{INGESTED}'
+                     OR (way = 'replay' AND guides[1] = wording_of) AS whole
               FROM solves WHERE namespace = {{ns}} AND wording_of = ANY (%(ids)s)) copies
         WHERE namespace = {{ns}} AND id = copy RETURNING {COLUMNS}""",
         ids=list(origins),

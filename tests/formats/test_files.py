@@ -92,7 +92,7 @@ def test_a_pipe(form):
 
 def test_bad_lines_are_numbered_and_the_rest_go_on(load):
     good = b'{"problem": "p", "solution": "s"}\n'
-    rows = load(b'{"prob\n' + good + b'\n{"problem": "\xe4"}\n7\n' + b"[" * 9000 + b"\n" + good)
+    rows = load(b'{"prob\n' + good + b'\n{"problem": "\x81"}\n7\n' + b"[" * 9000 + b"\n" + good)
     assert [row.number for row in rows if row.record] == [2, 7]
     reasons = {row.number: row.reason for row in rows if row.reason}
     assert list(reasons) == [1, 4, 5, 6]
@@ -191,9 +191,7 @@ def test_parquet_values_become_json(load):
         ('{"task": "p"}\n' * 3, "'task'.*--field problem="),
         ('{"problem": "p", "answer": "3"}\n' * 3, "--field solution="),
         ('{"custom_id": "a", "response": {"body": {}}}\n' * 2, "does not hold the questions"),
-        (LINES.encode("utf-16"), "UTF-8"),
-        (table(",").encode("utf-16"), "UTF-8"),
-        (b"PK\x03\x04", "CSV"),
+        (b"PK\x03\x04", "damaged zip"),
         (parquet(ROWS)[:-20], "damaged Parquet"),
         ("[{]", "not valid JSON"),
     ],

@@ -1,20 +1,22 @@
 """What each page is given."""
 
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Annotated, Any
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from rotmem.api.bodies import Id, Label
+from rotmem.api.bodies import Finding, Id, Label
 from rotmem.api.caller import Caller, Keeper
 from rotmem.api.dashboard import charts, drawing, reference
 from rotmem.api.dashboard.rendering import render
-from rotmem.domain import WayName
+from rotmem.memory import forget
 from rotmem.memory.base import Memory
 from rotmem.memory.show import show
-from rotmem.solving import stats
+from rotmem.solving import listing, stats
 from rotmem.store import namespaces, search, solves, traces
 from rotmem.store.database import Row
+from rotmem.store.listing import Filter
 
 router = APIRouter(include_in_schema=False)
 
@@ -25,8 +27,8 @@ RECENT = 15
 def overview(caller: Keeper, solve: Label | None = None) -> Response:
     """`solve` is shown beside the box for trying one; by default, the latest."""
     memory, namespace = caller.app.memory, caller.namespace()
+    recent = listing.page(memory, namespace, "solves", Filter(), None, RECENT)["solves"]
     with memory.database.read(namespace) as session:
-        recent = solves.recent(session, RECENT)
         chosen = [one.id for one in solves.get(session, [solve or ""])] + [r["id"] for r in recent]
     shown = show(memory, namespace, chosen[0]) if chosen else None
     found, today = stats.overview(memory, namespace), datetime.now(UTC).date()
@@ -38,10 +40,31 @@ def overview(caller: Keeper, solve: Label | None = None) -> Response:
         growth=charts.growth(found["days"], today),
         savings=charts.savings(found["days"], today),
         recent=recent,
-        ways=get_args(WayName),
         solve=shown,
         walk=shown and _walk(memory, namespace, shown),
     )
+
+
+@router.get("/dashboard/list/{kind}")
+def many(kind: listing.Kind, finding: Annotated[Finding, Query()], caller: Keeper) -> Response:
+    memory, namespace = caller.app.memory, caller.namespace()
+    page = listing.page(memory, namespace, kind, finding.filter, finding.after, finding.limit)
+    asked = finding.model_dump(exclude_defaults=True, exclude={"after"}) | {"namespace": namespace}
+    return render(
+        "list",
+        **_header(caller),
+        kind=kind,
+        rows=page[kind],
+        finding=finding,
+        first=finding.after and f"?{urlencode(asked)}",
+        following=page["next"] and f"?{urlencode(asked | {'after': page['next']})}",
+    )
+
+
+@router.post("/dashboard/forget/{id}")
+async def erase(id: Id, caller: Keeper) -> dict[str, Any]:
+    """A session may forget one item at a time, and not an import or a namespace."""
+    return await caller.run(None, forget.forget, id, members=True)
 
 
 @router.get("/dashboard/show/{id}")

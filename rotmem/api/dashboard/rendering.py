@@ -7,6 +7,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from rotmem.api.dashboard import markup
+from rotmem.domain import WAY_MEANINGS
+
 
 @pass_context
 def _link(context: Context, id: str) -> str:
@@ -26,6 +29,8 @@ _templates = Environment(
 )
 del _templates.globals["namespace"]  # Jinja's own would pass for ours on a page that has none
 _templates.filters.update(link=_link, moment=_moment, number="{:,}".format, styled=format)
+_templates.filters.update(rendered=markup.rendered, answer=markup.answer)
+_templates.globals.update(meanings=WAY_MEANINGS)
 
 
 def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:

@@ -17,7 +17,8 @@ router = APIRouter(tags=["dashboard"])
 
 MARK = "rotmem_signed_in"
 """A cookie that opens nothing. It only spares a signed-in browser a 401 on the empty frame."""
-MEDIA_TYPES = {"page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml"}
+MEDIA_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+Asset = Literal["page.js", "session.js", "live.js", "trying.js", "page.css", "icon.svg"]
 
 
 @router.post("/v1/dashboard/tickets")
@@ -43,8 +44,10 @@ async def sign_in(
     grant = ours.tickets.spend(ticket)
     if grant is None:
         raise Unauthorized("This link has been used or has expired: run `rotmem dashboard` again.")
+    host = request.headers.get("host", "")
+    ours.sessions.spend(gate.bearer(request.headers), host)  # the browser's earlier one
     response.set_cookie(MARK, "1", gate.SESSION_SECONDS, httponly=True)
-    return {"token": ours.sessions.issue(grant, request.headers.get("host", ""))}
+    return {"token": ours.sessions.issue(grant, host)}
 
 
 @router.post("/dashboard/sign-out", include_in_schema=False)
@@ -62,6 +65,8 @@ async def frame(request: Request) -> Response:
 
 
 @router.get("/dashboard/static/{name}", include_in_schema=False)
-def static(name: Literal["page.js", "page.css", "icon.svg"]) -> Response:
+def static(name: Asset) -> Response:
     content = files(__package__).joinpath("static", name).read_bytes()
-    return Response(content, headers={"Cache-Control": "no-cache"}, media_type=MEDIA_TYPES[name])
+    return Response(
+        content, headers={"Cache-Control": "no-cache"}, media_type=MEDIA_TYPES[name.split(".")[1]]
+    )

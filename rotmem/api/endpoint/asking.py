@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rotmem import shape
 from rotmem.api.caller import Caller
 from rotmem.api.endpoint.bypass import PASSED_ON
 from rotmem.api.endpoint.chat import Chat
 from rotmem.api.endpoint.preambles import Preambles
 from rotmem.domain import Message, Role, Sampling
-from rotmem.solving import shape, use
+from rotmem.solving import use
 from rotmem.solving.request import Request
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}  # the others instruct

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from rotmem import shape
 from rotmem.api.endpoint.chat import Chat
 from rotmem.domain import MAX_PROBLEM_CHARS
-from rotmem.solving import shape
 
 MIN_WORDS = 7
 _REFERS_BACK = re.compile(

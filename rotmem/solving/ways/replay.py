@@ -2,15 +2,17 @@
 
 from rotmem.domain import Finish, Recall, Step, Usage
 from rotmem.memory.recall import Search
-from rotmem.memory.replay import replay
+from rotmem.memory.replay import Declined, replay
 from rotmem.solving.calls import Events, Output
 from rotmem.solving.ways.way import Attempt, Recalled
 
 
 def recall(search: Search) -> Recalled | None:
-    if (replayed := replay(search.memory, search.session, search.query)) is None:
+    try:
+        found, scope = replay(search.memory, search.session, search.query)
+    except Declined as doubt:
+        search.unreplayed = str(doubt)
         return None
-    found, scope = replayed
     steps = tuple(
         Step(None, found.origin, at, text, "sequential" if at else "entry", 1)
         for at, text in enumerate(found.steps)

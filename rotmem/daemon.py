@@ -1,6 +1,7 @@
 """Start order and shutdown."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -24,6 +25,7 @@ from rotmem.listening import bind
 log = logging.getLogger(__name__)
 
 THREADS = 256
+YOUNG_OBJECTS = 20_000
 # Behind an ingest, a recall waits this long for the interpreter, many times over.
 SWITCH_SECONDS = 0.0005
 
@@ -70,6 +72,8 @@ async def _serve(settings: Settings, home: Home, listener: socket.socket, reembe
             timeout_keep_alive=75,  # longer than clients keep a connection, or they race its close
             timeout_graceful_shutdown=round(settings.server.drain_seconds),
         )
+        gc.freeze()  # or each full collection would walk all that the libraries hold
+        gc.set_threshold(YOUNG_OBJECTS)
         stack = ExitStack()
         stack.enter_context(jobs.scheduled())
         try:

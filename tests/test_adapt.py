@@ -165,3 +165,9 @@ def test_memorys_share_of_a_prompt_is_capped(client, scripted):
     for way in ("worked", "guided", "rot"):
         client.solve(PENS[1]["problem"], way=way)
         assert len(prompt_text(scripted.requests[-1])) < 3600
+
+
+def test_growing_needs_no_model(make_daemon):
+    client = make_daemon(model__url="http://127.0.0.1:1/v1").up().client()
+    client.ingest(PENS)
+    assert client.grow()["plans_proven"] == 1

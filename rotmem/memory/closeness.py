@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from hashlib import sha256
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import sqrt
 
 from rotmem.config import GraphSettings
@@ -50,8 +50,7 @@ def wording(problem: str, other: str) -> float:
 
     The ends must overlap too: a long shared preamble does not make two questions alike.
     """
-    pairs = {(problem, other), (focus(problem), focus(other))}
-    return min(min(map(_overlap, _terms(ours), _terms(theirs))) for ours, theirs in pairs)
+    return min(starmap(_overlap, set(zip(_terms(problem), _terms(other), strict=True))))
 
 
 def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
@@ -65,8 +64,14 @@ def _terms(problem: str) -> tuple[frozenset[str], ...]:
     return (_cached if len(problem) < 1000 else _cached.__wrapped__)(problem)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def _cached(problem: str) -> tuple[frozenset[str], ...]:
+    """Of the whole and of its end; then the same of its question."""
+    whole, question = _bags(problem), focus(problem)
+    return *whole, *(whole if question == problem else _bags(question))
+
+
+def _bags(problem: str) -> tuple[frozenset[str], ...]:
     tokens = _TOKEN.findall(problem)
     inner = [token for before, token in pairwise(tokens) if before not in ".?!"]
     names = {token for token in inner if token.istitle() and len(token) > 1}

@@ -83,7 +83,7 @@ def misplaced(grader: Grader, session: Session, keys: Sequence[str]) -> dict[str
 
 def statements(session: Session, keys: Sequence[str]) -> defaultdict[str, list[Stated]]:
     found = defaultdict(list)
-    for row in answers.of_problems(session, keys):
+    for row in answers.of_problems(session, keys) if keys else ():
         found[row.problem_key].append(row)
     return found
 

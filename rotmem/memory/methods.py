@@ -49,11 +49,10 @@ def can_compile(trace: Trace) -> bool:
 
 def examples(session: Session, ids: Sequence[str], budget: int) -> list[Shown]:
     """In this order, as far as `budget` characters go, and all of the first one's kind."""
-    bodies = stored.of_traces(session, ids)
-    rows = {trace.id: trace for trace in traces.get(session, list(bodies))}
+    rows = stored.with_traces(session, ids)
     shown: list[Shown] = []
-    for trace in (rows[id] for id in ids if id in rows):
-        method = Method.from_json(bodies[trace.id])
+    for trace, body in (rows[id] for id in ids if id in rows):
+        method = Method.from_json(body)
         one = Shown(trace.id, trace.problem, solution_of(trace), trace.answer or "", method)
         size = len(one.excerpt) + len(method.draft)
         if size <= budget and all(one.is_like(other) for other in shown):

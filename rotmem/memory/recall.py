@@ -11,7 +11,7 @@ from rotmem.memory.base import Memory
 from rotmem.memory.ingest import label
 from rotmem.memory.segment import segment
 from rotmem.methods import Shown, focus
-from rotmem.store import search, traces, vectors
+from rotmem.store import search, traces
 from rotmem.store.database import Session
 from rotmem.store.rows import Neighbour
 
@@ -63,7 +63,7 @@ class Search:
 
     def __init__(self, memory: Memory, session: Session, query: Query) -> None:
         self.session, self.query, self.memory = session, query, memory
-        self._settings = memory.settings.graph
+        self._settings, self._embedder = memory.settings.graph, memory.embedder
         self.unreplayed = ""
         """Why replay declined, once it has."""
 
@@ -122,9 +122,9 @@ class Search:
         return self._walk(search.first_step(trace_id), rule, "abstract", self._vector)
 
     def paper(self, way: str) -> Recall:
-        query, settings = self.query, self._settings
+        query, settings, found = self.query, self._settings, self.found(way)
         whole = focus(query.problem) == query.problem
-        vector = self._vector if whole else self.memory.embedder.one(query.problem)
+        vector = self._vector if whole else self._embedder.one(query.problem)
         type, tags = query.type and label(query.type), [label(tag) for tag in query.tags]
         if not (type or tags):
             type, tags = tagging.vote(self._guiding[:CANDIDATES])
@@ -134,7 +134,7 @@ class Search:
         if not (steps or query.type or query.tags):  # no trace has both of the inferred labels
             entry = search.papers_entry(self.session, settings.entry_weight, query.guides)
             steps, type, tags = self._walk(entry, rule, "abstract", vector), None, []
-        return replace(self.found(way, steps), type=type, tags=tuple(tags))
+        return replace(found, steps=steps, type=type, tags=tuple(tags))
 
     def _walk(
         self, entry: search.Entry, rule: search.Rule, form: search.Form, vector: Vectors
@@ -143,9 +143,7 @@ class Search:
 
     @once
     def _vector(self) -> Vectors:
-        embedder = self.memory.embedder
-        vectors.require_embedder(self.session, embedder.name)
-        return embedder.one(focus(self.query.problem))
+        return self._embedder.one(focus(self.query.problem))
 
     @once
     def _scopes(self) -> list[str]:
@@ -167,7 +165,9 @@ class Search:
         ]
         named = [id for one in scored for id in one.best(CANDIDATES, PROPOSED)]
         within = None if self.query.guides is None else self._scopes
-        rows = search.nearest(self.session, self._vector, count, within, named)
+        rows = search.nearest(
+            self.session, self._vector, count, within, named, embedder=self._embedder.name
+        )
         rows = [row for row in rows if row.id not in self._excluded]
         return rows, {id: s for one in scored for id, s in one.of([r.id for r in rows]).items()}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import chain
 
 from rotmem import plans
 from rotmem.domain import Record, Replayed
@@ -28,16 +29,19 @@ def replay(memory: Memory, session: Session, query: Query) -> tuple[Replayed, st
     """With the scope that it comes from."""
     problem = query.problem
     keys = {scope: scopes.key(scope, problem) for scope in query.replays}
-    known = evidence.statements(session, list(keys.values()))
+    shapes = {scope: (scopes.shape(scope, problem), scopes.text_shape(scope)) for scope in keys}
+    held = answers.worth_reading(session, [*keys.values()], [*chain(*shapes.values())])
+    known = evidence.statements(session, [key for key in keys.values() if key in held])
     said = [] if query.held_out else [row for rows in known.values() for row in rows]
     doubts = [NO_PLAN if keys else "the request does not allow it"]
     for scope, key in keys.items():
         own = [row for row in said if row.problem_key == key]
         without = key if query.held_out and known[key] else None
         found = _from_record(memory, session, problem, own)
-        for source in (_from_plan, _from_template):
+        for source, shape in zip((_from_plan, _from_template), shapes[scope], strict=True):
             try:
-                found = found or source(memory, session, scope, problem, without)
+                if shape in held:
+                    found = found or source(memory, session, shape, problem, without)
             except Declined as doubt:
                 doubts.append(str(doubt))
         if found and evidence.is_soon_settled(memory.grader, problem, said, found.answer):
@@ -77,9 +81,8 @@ def _may_be_stale(problem: str, solution: str) -> bool:
 
 
 def _from_plan(
-    _: Memory, session: Session, scope: str, problem: str, without: str | None
+    _: Memory, session: Session, shape: str, problem: str, without: str | None
 ) -> Replayed | None:
-    shape = scopes.shape(scope, problem)
     rows, fresh = answers.for_replay(session, shape)
     if not rows:
         return None
@@ -92,9 +95,8 @@ def _from_plan(
 
 
 def _from_template(
-    memory: Memory, session: Session, scope: str, problem: str, without: str | None
+    memory: Memory, session: Session, shape: str, problem: str, without: str | None
 ) -> Replayed | None:
-    shape = scopes.text_shape(scope)
     rows, fresh = answers.for_replay(session, shape, problem.strip())
     if not rows:
         return None

@@ -48,7 +48,7 @@ def _trace(session: Session, trace: Trace) -> Json:
     ]
     origin = next(iter(solves.get(session, [trace.solve_id or ""])), None)
     basis = origin.basis if origin else "gold" if trace.record.get("answer") else None
-    body = methods.of_traces(session, [trace.id]).get(trace.id)
+    _, body = methods.with_traces(session, [trace.id]).get(trace.id, (None, None))
     method = Method.from_json(body) if body else None
     return {name: getattr(trace, name) for name in TRACE_FIELDS.split()} | {
         "kind": "trace",

@@ -91,10 +91,13 @@ class Index:
 
     def scores(self, problem: str) -> "Scores":
         words = _words(focus(problem))
-        total = np.zeros(len(self._ids), np.float32)
-        for term, weight in self._weighed(_terms(words, self._guess(words))).items():
-            if postings := self._postings.get(term):
-                total[postings.rows] += weight * postings.weights
+        weights = self._weighed(_terms(words, self._guess(words)))
+        found = [
+            (self._postings[t], weight) for t, weight in weights.items() if t in self._postings
+        ]
+        rows = np.concatenate([np.array([], np.intp), *(one.rows for one, _ in found)])
+        parts = np.concatenate([[], *(weight * one.weights for one, weight in found)])
+        total = np.bincount(rows, parts, len(self._ids)).astype(np.float32)
         return Scores(self._ids, self._methods, self._rows, total)
 
     def _weighed(self, bag: Counter[str]) -> dict[str, float]:

@@ -126,6 +126,7 @@ def skeleton(reading: Reading) -> tuple[str, ...]:
     )
 
 
+@lru_cache(maxsize=64)  # a request asks once for each of its scopes
 def shape(problem: str) -> str:
     """A key that all instances of a family share, and that unrelated problems rarely do."""
     reading = read(problem)

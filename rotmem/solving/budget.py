@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class NotNow(Exception):
-    """A live request needs the model, or the day's budget is spent. The work stays queued."""
+    """The model is busy or down, or the day's budget is spent. The work stays queued."""
 
 
 async def spend(

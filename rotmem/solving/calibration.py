@@ -26,8 +26,8 @@ AT_ONCE = 16
 async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> dict[str, int]:
     """For the owner's traces of these scopes. Traffic brings verdicts of its own."""
     memory, model = solver.memory, await solver.model.info()
-    if not model.ready:
-        raise ModelDown(model.detail)
+    if not model.ready:  # nobody asked for this work, so `grow` does not fail for it
+        raise budget.NotNow
 
     def sample(scope: str) -> list[Trace]:
         count = memory.settings.learning.calibration_problems
@@ -47,7 +47,7 @@ async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> di
     # What is under way is paid for, so it finishes even if another fails.
     for ended in await asyncio.gather(*map(in_turn, held), return_exceptions=True):
         if ended:
-            raise ended
+            raise budget.NotNow if isinstance(ended, ModelDown) else ended
     return {"calibrated": len(held)}
 
 

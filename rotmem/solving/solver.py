@@ -151,7 +151,8 @@ class Solver:
             records.save, self.memory, namespace, request, solve, made, agree
         )
         try:
-            await asyncio.wait_for(saving, RECORD_SECONDS)
+            async with asyncio.timeout(RECORD_SECONDS):
+                await saving
             solve = replace(solve, recorded=True)
         except Exception as error:
             log.error("solve not recorded", extra={"id": solve.id, "error": type(error).__name__})
@@ -170,7 +171,8 @@ class Solver:
         if request.is_test:  # a measurement must not quietly become one of `plain`
             return await advising
         try:
-            return await asyncio.wait_for(advising, self.memory.settings.solving.recall_seconds)
+            async with asyncio.timeout(self.memory.settings.solving.recall_seconds):
+                return await advising
         except Exception as error:
             log.warning("solving without memory", extra={"error": type(error).__name__})
             return PLAIN

@@ -164,6 +164,21 @@ def replies(session: Session, shape: str) -> dict[str, str]:
     return {row["origin"]: row["reply"] for row in rows if row["reply"]}
 
 
+def worth_reading(session: Session, keys: Sequence[str], shapes: Sequence[str]) -> set[str]:
+    """The problems of which anything is stated, and the shapes that have a plan. Most have none."""
+    return set(
+        session.column(
+            """SELECT key FROM unnest(%(keys)s::text[]) AS given (key) WHERE EXISTS (
+                SELECT FROM answers WHERE namespace = {ns} AND problem_key = key OFFSET 0)
+            UNION ALL SELECT key FROM unnest(%(shapes)s::text[]) AS given (key) WHERE EXISTS (
+                SELECT FROM families WHERE namespace = {ns} AND shape = key AND state <> 'unproven'
+                OFFSET 0)""",
+            keys=list(keys),
+            shapes=list(shapes),
+        )
+    )
+
+
 def for_replay(
     session: Session, shape: str, problem: str = ""
 ) -> tuple[list[tuple[int, Json]], list[Statement]]:

@@ -1,7 +1,9 @@
 """Connections, and the session through which every statement is bound to one namespace."""
 
 import re
+import select
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -23,6 +25,7 @@ from rotmem.store.migrate import migrate, prepare
 Row = dict[str, Any]
 T = TypeVar("T")
 
+TRUSTED_SECONDS = 1
 CONNECTION_DEFAULTS = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "client_encoding": "utf8"}
 # Every statement has an index made for it. Plans are kept, and one made while a table was small
 # would otherwise go on scanning or sorting it. Planning a walk takes longer than the walk.
@@ -61,13 +64,13 @@ class Session:
         return self.run(sql, **values).fetchall()
 
     def rows(self, kind: type[T], sql: str, **values: Any) -> list[T]:
-        return [kind(**row) for row in self.run(sql, **values)]
+        return [kind(**row) for row in self.all(sql, **values)]
 
     def one(self, sql: str, **values: Any) -> Row | None:
         return self.run(sql, **values).fetchone()
 
     def column(self, sql: str, **values: Any) -> list[Any]:
-        return [next(iter(row.values())) for row in self.run(sql, **values)]
+        return [next(iter(row.values())) for row in self.all(sql, **values)]
 
     def value(self, sql: str, **values: Any) -> Any:
         return next(iter(self.column(sql, **values)), None)
@@ -92,11 +95,12 @@ class Database:
             "postgresql+psycopg://",
             creator=self._connect,
             isolation_level="AUTOCOMMIT",
-            pool_pre_ping=True,
             pool_use_lifo=True,
             pool_size=12,
             max_overflow=12,
+            pool_reset_on_return=None,  # every transaction is a block that ends it
         )
+        sqlalchemy.event.listen(self._engine, "checkout", _require_life)
 
     def migrate(self, allow_old_pgvector: bool = False) -> None:
         with self._alone() as connection:
@@ -188,6 +192,18 @@ class Database:
         register_vector(connection)
         connection.execute(SESSION_SETTINGS)
         return connection
+
+
+def _require_life(connection: psycopg.Connection[Any], record: Any, _: object) -> None:
+    """One that was lately used needs no ping: it has something to read only if it was closed."""
+    watch, now = select.poll(), time.monotonic()
+    watch.register(connection.fileno(), select.POLLIN)
+    used, record.info["used"] = record.info.get("used", now), now
+    try:
+        if watch.poll(0) or now - used > TRUSTED_SECONDS:
+            connection.execute("SELECT", prepare=False)
+    except psycopg.Error as error:
+        raise sqlalchemy.exc.InvalidatePoolError from error
 
 
 def connection_options(url: str) -> Row:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from psycopg.types.json import Jsonb
 
-from rotmem.store.database import Row, Session
-from rotmem.store.rows import Json
+from rotmem.store.database import Row, Session, columns_of
+from rotmem.store.rows import Json, Trace
 
 
 def save(session: Session, rows: Sequence[tuple[str, str | None, Json | None]]) -> None:
@@ -21,13 +21,14 @@ def save(session: Session, rows: Sequence[tuple[str, str | None, Json | None]]) 
     )
 
 
-def of_traces(session: Session, ids: Sequence[str]) -> dict[str, Json]:
+def with_traces(session: Session, ids: Sequence[str]) -> dict[str, tuple[Trace, Json]]:
     rows = session.all(
-        """SELECT trace_id, body FROM methods
-        WHERE namespace = {ns} AND trace_id = ANY (%(ids)s) AND key IS NOT NULL""",
+        f"""SELECT {columns_of(Trace)}, (
+            SELECT body FROM methods WHERE namespace = {{ns}} AND trace_id = t.id) AS body
+        FROM traces t WHERE namespace = {{ns}} AND id = ANY (%(ids)s)""",
         ids=list(ids),
     )
-    return {row["trace_id"]: row["body"] for row in rows}
+    return {row["id"]: (Trace(**row), body) for row in rows if (body := row.pop("body"))}
 
 
 def sharing(session: Session, key: str, count: int) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pgvector import HalfVector
 
 from rotmem.domain import Step
+from rotmem.store import vectors
 from rotmem.store.database import Row, Session, statement
 from rotmem.store.rows import Neighbour
 
@@ -46,15 +47,24 @@ class Rule:
     crossing: bool = True
 
 
-def within(session: Session, sql: str, scopes: Scopes) -> str:
+def within(session: Session, sql: str, scopes: Scopes, embedder: str | None = None) -> str:
     """A search among these scopes. It is exact where they hold little, as a caller's does."""
-    few = any(scopes or ()) and not session.value(
-        f"""SELECT true FROM problems WHERE namespace = {{ns}} AND scope = ANY (%(scopes)s)
-        OFFSET {EXACT_PROBLEMS} LIMIT 1""",
-        scopes=list(scopes or ()),
-    )
+    few = bool(embedder or any(scopes or ())) and _are_few(session, scopes, embedder)
     visible = "scope = ANY (%(scopes)s::text[])" if few else VISIBLE
     return sql.replace("{visible}", visible).replace("{exact}", "+ 0" if few else "")
+
+
+def _are_few(session: Session, scopes: Scopes, embedder: str | None) -> bool:
+    """A recall has its embedder checked in the same trip."""
+    [row] = session.all(
+        f"""SELECT name, %(narrow)s AND NOT EXISTS (
+            SELECT FROM problems WHERE namespace = {{ns}} AND scope = ANY (%(scopes)s::text[])
+            OFFSET {EXACT_PROBLEMS}) AS few FROM embedder WHERE single""",
+        narrow=any(scopes or ()),
+        scopes=list(scopes or ()),
+    )
+    vectors.require_same(row["name"], embedder or row["name"])
+    return bool(row["few"])
 
 
 def nearest(
@@ -64,9 +74,10 @@ def nearest(
     scopes: Scopes,
     named: Sequence[str] = (),
     effort: str = PROBLEM_EFFORT,
+    embedder: str | None = None,
 ) -> list[Neighbour]:
     """Nearest first, and after them the traces that are named."""
-    sql = within(session, statement("nearest").replace("{effort}", effort), scopes)
+    sql = within(session, statement("nearest").replace("{effort}", effort), scopes, embedder)
     values = {"count": count, "scopes": scopes and list(scopes), "named": list(named)}
     return session.rows(Neighbour, sql, query=HalfVector(query), **values)
 

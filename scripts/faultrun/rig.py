@@ -56,7 +56,7 @@ def small_disk(folder: Path) -> Iterator[bool]:
 class Rig:
     """It restarts a killed daemon or model server, as systemd would, and repairs nothing else."""
 
-    def __init__(self, home: Path, output: IO, random: Random) -> None:
+    def __init__(self, home: Path, output: IO, random: Random, **settings: object) -> None:
         self._output, self._random, self._port = output, random, free_port()
         self.daemon = Daemon(
             home,
@@ -68,6 +68,7 @@ class Rig:
             learning__daily_tokens=10**9,
             grading__seconds=60,
         )
+        self.daemon.set(**settings)
         self.daemon.key = self.daemon.env["ROTMEM_SERVER__API_KEY"] = os.urandom(16).hex()
         self._home = self.daemon.home
         self._started, self._descendants = [], set()

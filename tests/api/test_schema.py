@@ -1,6 +1,6 @@
 """schemathesis against every route: no request is answered with a server error.
 
-SCHEMA_EXAMPLES=100 pytest tests/test_schema.py  # a larger run
+SCHEMA_EXAMPLES=100 pytest tests/api/test_schema.py  # a larger run
 """
 
 import os

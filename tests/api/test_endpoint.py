@@ -14,7 +14,7 @@ from tests.scripted import ANSWER, TOKEN, prompt_text
 QUESTION = {"role": "user", "content": "What is 6 times 7?"}
 SYSTEM = {"role": "system", "content": "Answer in French."}
 NEW = {"role": "user", "content": pens(8, 13, 9, "Ada")["problem"]}
-EXAMPLE = Path(__file__).parents[1] / "examples" / "openai_client.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "openai_client.py"
 
 
 def connect(daemon, namespace, key=None):

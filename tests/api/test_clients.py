@@ -13,12 +13,12 @@ from pydantic import BaseModel
 
 from tests.running import PENS, eventually, pens
 from tests.scripted import ANSWER, ScriptedModel, prompt_text
-from tests.test_endpoint import connect
+from tests.api.test_endpoint import connect
 
 # None of these libraries may call out, or read a price list from the network.
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LANGSMITH_TRACING="false")
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "text_to_sql.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "text_to_sql.py"
 CITIES = ["Lyon", "Graz", "Porto", "Turku", "Ghent", "Split", "L'Aquila"]
 ASK = "What is the weather in {}?"
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}

@@ -18,6 +18,7 @@ from rotmem.store.rows import Neighbour
 CANDIDATES = 16
 PROPOSED = 10  # methods, by each scope's index
 SHOWN = 5
+AGREEING = 3
 NEAR = 20  # neighbours, whose methods a draft may have
 WHOLE_TRACE = search.Rule(max_steps=10_000, crossing=False)
 
@@ -84,6 +85,12 @@ class Search:
     def fit(self) -> float:
         """Of the best example that a draft could have."""
         return self._with_methods[0].fit if self._with_methods else 0
+
+    @property
+    def is_agreed(self) -> bool:
+        nearest = [one.trace for one in self._with_methods[:AGREEING]]
+        distinct = {trace.problem_key for trace in nearest}
+        return len(distinct) == AGREEING and len({trace.method for trace in nearest}) == 1
 
     @property
     def can_draft(self) -> bool:

@@ -102,7 +102,8 @@ class Adviser:
             way = policy.fallback(way, others, self._drafts(search.session, model.name))
         elif drafts and way != "replay" and search.can_draft:
             evidence = self._drafts(search.session, model.name)
-            way = "adapt" if policy.is_worth_drafting(situation, search.fit, evidence) else way
+            if policy.is_worth_drafting(situation, search.fit, search.is_agreed, evidence):
+                way = "adapt"
         if chance:
             controls = self._remembered(
                 (search.session.namespace, model.name, situation, "controls"),

@@ -107,11 +107,12 @@ def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     return min((way for way in judged if _share(judged[way]) >= best), key=lambda w: judged[w].cost)
 
 
-def is_worth_drafting(situation: str, fit: float, drafts: Drafts) -> bool:
+def is_worth_drafting(situation: str, fit: float, agreed: bool, drafts: Drafts) -> bool:
+    """`agreed` says that the nearest problems all have one method, as they do for a rewording."""
     made = {tier: tallies.get("adapt", Tally()) for tier, tallies in drafts.items()}
     count = sum(tally.count for tally in made.values())
     if situation == "close" or count < MIN_TO_JUDGE:
-        return situation == "close" or fit >= NEAR
+        return situation == "close" or fit >= NEAR or agreed
     useful = sum(made[tier].hits for tier in accepted(drafts) if tier in made) / count
     return useful >= (WASTED if fit >= NEAR else PAYS)
 

@@ -2,6 +2,7 @@
 
 from rotmem.domain import ModelInfo
 from rotmem.memory.recall import Search
+from rotmem.solving import policy
 from rotmem.solving.request import Request
 
 LADDER = ("replay", "adapt", "worked", "guided-ti")
@@ -33,6 +34,8 @@ def _why(rung: str, is_control: bool, search: Search, request: Request) -> str:
         return "nothing in memory is near it"
     if rung == "adapt" and not search.can_draft:
         return "no near problem has a verified method"
+    if rung == "adapt" and search.fit < policy.NEAR:
+        return "the nearest method fits too loosely"
     if request.thinks is (rung != "guided-ti") or (request.shape.text and rung != "adapt"):
         return "the request's own options rule it out"
     return "the evidence here does not favour it"

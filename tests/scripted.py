@@ -181,6 +181,8 @@ class ScriptedModel:
         if self.fault == "error":
             return _error(500, "scripted failure")
         chat = "chat" in request.path
+        if not (chat or isinstance(body.get("prompt"), str)):
+            return _error(400, "A prompt is required.")
         used = len(TOKEN.findall(self._render(body) if chat else body["prompt"]))
         asked = body.get("max_completion_tokens") or body.get("max_tokens") or (0 if chat else 16)
         if used + (asked or 1) > self.context:

@@ -25,7 +25,7 @@ def forget(memory: Memory, namespace: str, id: str, members: bool = False) -> di
     if not any(counts.values()):
         raise NotFound(f"There is no trace or solve {id} in {namespace}: check the id.")
     memory.indexes.drop(namespace)
-    return counts | {"changes": changes}
+    return counts | {"changes": changes} if changes else counts
 
 
 @patiently

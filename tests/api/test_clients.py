@@ -11,9 +11,9 @@ import openai
 import pytest
 from pydantic import BaseModel
 
+from tests.api.test_endpoint import connect
 from tests.running import PENS, eventually, pens
 from tests.scripted import ANSWER, ScriptedModel, prompt_text
-from tests.api.test_endpoint import connect
 
 # None of these libraries may call out, or read a price list from the network.
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LANGSMITH_TRACING="false")

@@ -19,13 +19,26 @@ KEYS = [
 ]
 NEW = pens(8, 13, 9)["problem"]
 CHAT = {"messages": [{"role": "user", "content": NEW}]}
-SOLVING = {"/v1/solve", "/v1/chat/completions", "/v1/models", "/v1/models/{name}"}
-PAGES = [("GET", "/"), ("GET", "/dashboard/show/{id}")]
+OPENAI = {
+    f"/v1/{name}"
+    for name in ("chat/completions", "responses", "messages", "completions", "embeddings")
+}
+SOLVING = OPENAI | {"/v1/solve", "/v1/models", "/v1/models/{name}"}
+PAGES = [
+    ("GET", "/"),
+    ("GET", "/dashboard/show/{id}"),
+    ("GET", "/dashboard/list/{kind}"),
+    ("POST", "/dashboard/forget/{id}"),
+]
 BODIES = {
     "/v1/solve": {"problem": NEW},
     "/v1/recall": {"problem": NEW},
     "/v1/trial": {"problem": NEW},
     "/v1/chat/completions": CHAT,
+    "/v1/messages": CHAT,
+    "/v1/responses": {"input": NEW},
+    "/v1/completions": {"prompt": NEW},
+    "/v1/embeddings": {"input": NEW},
     "/v1/solves/{id}/feedback": {"right": False},
     "/v1/traces": {"traces": PENS[:1]},
     "/v1/forget": {"source": "api"},
@@ -66,6 +79,7 @@ def routes(keyed, scripted):
 
 def call(http, method, path, body=None, **options):
     body = BODIES.get(path) if body is None else body
+    path = path.replace("{kind}", "solves")
     return http.request(method, re.sub(r"{\w+}", "scripted", path), json=body, **options)
 
 
@@ -105,7 +119,7 @@ def test_a_bound_key_cannot_name_another_namespace(keyed, routes, scripted):
         ]
         if path in BODIES:
             named = {"namespace": "private"}
-            tries.append({"body": BODIES[path] | ({"rotmem": named} if "chat" in path else named)})
+            tries.append({"body": BODIES[path] | ({"rotmem": named} if path in OPENAI else named)})
         for options in tries:
             assert call(http, method, path, **options).status_code == 403, (path, options)
     assert call(http, "POST", "/v1/reembed").status_code == 403

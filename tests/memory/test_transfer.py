@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 from rotmem.memory.export_format import KINDS
-from rotmem.store import answers, solves
+from rotmem.store import answers, solves, totals
 from rotmem.store.database import Database
 from tests.running import EXAMPLES, PENS, eventually, pens
 
@@ -60,6 +60,7 @@ def lived(daemon, client, scripted, namespace):
     with database.write(namespace) as session:
         answers.propose(session, "0123abcd", 5, "a * b - c")
         solves.spend(session, 30, 12)
+        totals.add_failure(session, "scripted", 5, 7)
     database.close()
     return client
 

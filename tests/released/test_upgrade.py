@@ -41,8 +41,9 @@ def test_all_is_there_and_is_learned_by_the_new_rules(upgraded):
     # The numbers that were misread from SQL are gone, with the plan that they proved.
     queries = [line for line in new.values() if "invoices" in json.dumps(line)]
     assert len(queries) == 12 and all(line["answer"].startswith("SELECT") for line in queries)
+    query = client.recall("Write SQL that lists the invoices of client 30.").replay
+    assert query.text == "SELECT * FROM invoices WHERE client_id = 30;"
     for problem in (
-        "Write SQL that lists the invoices of client 30.",
         "A shopper in Hungary buys a lamp for €200 net. What is the price with VAT?",
         "What is 13 times 13?",
     ):

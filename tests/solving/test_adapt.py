@@ -129,7 +129,12 @@ def test_a_namespace_calibrates_itself_once_and_ingest_says_the_cost(daemon, cli
     states = [f"{a}{b}ia" for a in "BCDFGHKLMN" for b in ("ar", "ol", "un")]
     kinds = {"Which cities are in {}?": "name", "How many people live in {}?": "SUM(people)"}
     query = "SELECT {} FROM city WHERE state = '{}';".format
-    rows = {ask.format(s): query(what, s) for ask, what in kinds.items() for s in states}
+    # No two are worded alike, or they would be replayed.
+    rows = {
+        f"{ask.format(s)} Tell {s[::-1]}.": query(what, s)
+        for ask, what in kinds.items()
+        for s in states
+    }
     lines = (json.dumps({"problem": p, "solution": q, "answer": q}) for p, q in rows.items())
     said = daemon.run("ingest", "-", input="\n".join(lines)).stdout
     assert "100% share it" in said and "Calibrating" in said and "$" in said

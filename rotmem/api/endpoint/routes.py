@@ -35,7 +35,7 @@ async def complete(caller: Anyone, request: Request) -> Response:
     with replies.openai_statuses():
         body = chat.as_object(await request.body())
         asked = chat.read(body)
-        namespace = caller.namespace(asked.rotmem.namespace)
+        namespace = _namespace(caller, asked.rotmem)
         if reason := bypass.reason(asked, shapes=solver.model.kind != "transformers"):
             return Relay(solver, namespace, request.url.path, body, reason)
         question, headers = _question(asked, namespace, caller, request)
@@ -55,7 +55,7 @@ async def respond(caller: Anyone, request: Request) -> Response:
     solver = caller.app.solver
     with replies.openai_statuses():
         body = chat.as_object(await request.body())
-        namespace = caller.namespace(chat.extras(body).namespace)
+        namespace = _namespace(caller, chat.extras(body))
         same = responses.as_chat(body)
         asked = same and chat.read(same)
         reason = bypass.reason(asked, solver.model.kind != "transformers") if asked else "responses"
@@ -77,7 +77,7 @@ def _forwarder(name: str) -> Callable[[Caller, Request], Coroutine[Any, Any, Res
         """Passed to the model's server as it is."""
         with replies.openai_statuses():
             body = chat.as_object(await request.body())
-            namespace = caller.namespace(chat.extras(body).namespace)
+            namespace = _namespace(caller, chat.extras(body))
         sent = {k: v for k, v in request.headers.items() if k.startswith("anthropic-")}
         return Relay(caller.app.solver, namespace, f"/v1/{name}", body, name, sent)
 
@@ -107,12 +107,16 @@ async def model(name: str, caller: Anyone) -> Json:
     raise NotFound(f"That model is not served: ask for {served[0]['id']}.")
 
 
+def _namespace(caller: Caller, extras: chat.Extras) -> str:
+    if extras.answer:
+        caller.require_full("an expected answer teaches memory, and")
+    return caller.namespace(extras.namespace)
+
+
 def _question(
     asked: chat.Chat, namespace: str, caller: Caller, request: Request
 ) -> tuple[requests.Request, dict[str, str]]:
     """With the header that tells its id, even to a client that keeps none of a stream's."""
-    if asked.rotmem.answer:
-        caller.require_full("an expected answer teaches memory, and")
     question = asking.request(asked, namespace, caller, request.app.state.preambles)
     id = question.id or records.new_id()
     return replace(question, id=id), {"X-Rotmem-Id": id}

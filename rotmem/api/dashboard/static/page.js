@@ -35,7 +35,7 @@ async function forget(button) {
   const id = button.closest(".judge").dataset.solve;
   if (!confirm(button.dataset.forget)) return;
   const gone = await (await call(inNamespace(`/dashboard/forget/${id}`), {})).json();
-  notify([`Erased traces: ${gone.traces}, solves: ${gone.solves}.`, ...gone.changes].join(" "), false);
+  notify([`Erased traces: ${gone.traces}, solves: ${gone.solves}.`, ...(gone.changes ?? [])].join(" "), false);
   for (const row of document.querySelectorAll(`[data-row="${id}"]`)) {
     row.inert = true; // it stays, so that the rows below do not move
     row.querySelector("details")?.removeAttribute("open");

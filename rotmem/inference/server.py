@@ -149,7 +149,10 @@ class ServerModel(Model):
             if reply.status != 200:
                 if wanted and reply.status not in UNAVAILABLE:  # the list is not needed
                     return wanted
-                raise await self._connection.failure(reply)
+                error = await self._connection.failure(reply)
+                if reply.status != 429:  # it is no reply to the caller's request
+                    error.reply = None
+                raise error
             body = await self._connection.read(reply)
         try:
             owners = {str(m["id"]): m.get("owned_by") for m in json.loads(body)["data"]}

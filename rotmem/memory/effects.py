@@ -8,6 +8,7 @@ from rotmem.memory.base import Memory
 from rotmem.store import answers, solves, traces
 from rotmem.store.database import Session
 
+QUICK_ANSWERS = 300  # a larger shape whose families stand is left to the schedule
 _STATES = {
     ("active", "contradicted"): "Trace {} has left recall.",
     ("active", "retired"): "Trace {} has left recall.",
@@ -34,7 +35,12 @@ def watched(
         }
     yield said
     with memory.database.read(namespace) as session:
-        standing = [] if doubts else answers.with_families(session, list(before))
+        standing = answers.with_families(session, list(before))
+        if doubts:
+            sizes = answers.tally(session, standing)
+            standing = [row["shape"] for row in sizes if row["count"] > QUICK_ANSWERS]
+            if any(before[shape] for shape in standing):
+                said.append("Replay has stopped for any family that this contradicts.")
         now = {trace.id: trace.state for trace in traces.of_problems(session, keys)}
     for shape in before.keys() - standing:
         families.learn(memory, namespace, [shape])

@@ -9,6 +9,7 @@ from typing import Any
 from rotmem.domain import Delta, Finish, Prompt, Sampling, ToolCall, Usage
 from rotmem.formats import clean
 from rotmem.inference import Model
+from rotmem.inference.wire import writing
 from rotmem.inference.wire.joining import added, joined
 
 CHARS_PER_TOKEN = 4
@@ -77,7 +78,7 @@ class Calls:
 
     def total(self, output: Output) -> Output:
         """The output that is shown, with the tokens and time of all."""
-        counts = added((call.finish.passed.usage for call in self.made), (int, float))
+        counts = added((writing.usage(call.finish) for call in self.made), (int, float))
         passed = replace(output.finish.passed, usage=counts)
         return replace(
             output,

@@ -207,7 +207,10 @@ def _may_be_ours(error: RotmemError, unable: bool) -> bool:
     """Whether the request might be served as it came. A busy or silent server would not."""
     if isinstance(error, ModelRefused):
         return not unable
-    return bool(error.reply and error.reply.status == 500)
+    reply = error.reply
+    return bool(
+        reply and reply.status >= 500 and "retry-after" not in map(str.lower, reply.headers)
+    )
 
 
 def _delivered(request: Request, output: Output) -> Output:

@@ -25,7 +25,8 @@ class Filter:
     def sql(self, text: str, **tests: str) -> tuple[str, Row]:
         """Conditions for the words in `text`, and for those of `tests` that are asked for."""
         words = {
-            f"w{at}": re.sub(r"([^\w])", r"\\\1", w) for at, w in enumerate(self.search.split())
+            f"w{at}": re.sub(r"([!-/:-@[-`{-~])", r"\\\1", w)
+            for at, w in enumerate(self.search.split())
         }
         found = [f"{text} ~* %({name})s" for name in words]
         found += [test for name, test in tests.items() if getattr(self, name)]

@@ -23,7 +23,9 @@ def test_every_kind_is_searched_and_paged(daemon, taught):
     for kind, words in {"solves": "ADA 68", "traces": "cleo", "families": "Gita"}.items():
         assert len(daemon.run("list", kind, "--search", words).stdout.splitlines()) == 1
         assert len(taught.list(kind, words)[kind]) == 1
-        assert not any(taught.list(kind, odd)[kind] for odd in ("%", "a.a", "(", "\\", "'"))
+        assert not any(
+            taught.list(kind, odd)[kind] for odd in ("%", "a.a", "(", "किताब", "€", "[_", "\\", "'")
+        )
     assert solve.id in daemon.run("list", "solves", "--way", "replay").stdout
     [method] = daemon.json("list", "methods")["methods"]
     assert (method["problems"], method["solves"], method["saved_tokens"]) == (8, 1, None)

@@ -50,7 +50,10 @@ def _read_formula(state: StateInline, silent: bool) -> bool:
     found = _FORMULA.match(state.src, state.pos, min(state.posMax, state.pos + MAX_FORMULA_CHARS))
     if found and not silent:
         display = "block" if found.lastgroup else "inline"
-        state.push("html_inline", "", 0).content = _formula(found[found.lastindex or 0], display)
+        formula = _formula(found[found.lastindex or 0], display)
+        state.push("html_inline", "", 0).content = str(
+            formula
+        )  # Markup would escape its neighbours
     state.pos = found.end() if found else state.pos
     return bool(found)
 

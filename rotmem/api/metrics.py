@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from rotmem.api.caller import Keeper
-from rotmem.api.service import HEALTH_SECONDS
+from rotmem.api.status import HEALTH_SECONDS
 from rotmem.app import App
 from rotmem.domain import Solve, Usage
 from rotmem.errors import DatabaseDown

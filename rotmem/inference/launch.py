@@ -13,7 +13,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from rotmem import keeper
+from rotmem import reaper
 from rotmem.errors import ModelDown
 from rotmem.inference.gpu import EMBEDDER_MIB, Gpu
 
@@ -54,7 +54,7 @@ class Launch:
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
         }
         self._process = subprocess.Popen(
-            keeper.command(vllm),
+            reaper.command(vllm),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -73,8 +73,8 @@ class Launch:
     def stop(self) -> None:
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(keeper.GRACE_SECONDS + 1)
-        # The keeper does this itself, unless it was the one that was killed.
+            self._process.wait(reaper.GRACE_SECONDS + 1)
+        # The reaper does this itself, unless it was the one that was killed.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()

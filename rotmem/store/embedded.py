@@ -19,7 +19,7 @@ import psutil
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from rotmem import keeper, logs
+from rotmem import logs, reaper
 from rotmem.errors import DatabaseDown
 
 log = logging.getLogger(__name__)
@@ -111,7 +111,7 @@ class EmbeddedPostgres:
         command += [f"--{name}={value}" for name, value in options.items()]
         with self._log.open("ab") as output:
             return subprocess.Popen(
-                keeper.command(unprivileged(command), signal.SIGINT, STOP_SECONDS),
+                reaper.command(unprivileged(command), signal.SIGINT, STOP_SECONDS),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

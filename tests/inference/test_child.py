@@ -81,7 +81,7 @@ async def test_the_child_serves_on_loopback_and_stops_with_the_model(machine):
     await until(lambda: not machine.alive())
 
 
-@pytest.mark.parametrize("victim", [0, 1], ids=["keeper", "server"])
+@pytest.mark.parametrize("victim", [0, 1], ids=["reaper", "server"])
 async def test_a_child_that_dies_is_replaced(machine, victim):
     async with started(machine.folder) as model:
         os.kill(machine.runs()[0]["pids"][victim], signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""The official package, through a daemon, against the vLLM that ROTMEM_TEST_MODEL_URL names."""
+"""The official package, through a daemon, against the server that ROTMEM_TEST_MODEL_URL names."""
 
 import os
 
@@ -9,7 +9,7 @@ from tests.conftest import PATIENT, QUIET, new_database
 from tests.running import Daemon
 
 URL = os.environ.get("ROTMEM_TEST_MODEL_URL")
-pytestmark = pytest.mark.skipif(not URL, reason="ROTMEM_TEST_MODEL_URL names no vLLM server")
+pytestmark = pytest.mark.skipif(not URL, reason="ROTMEM_TEST_MODEL_URL names no server")
 
 CAPITAL = {"role": "user", "content": "What is the capital of France?"}
 SYSTEM = {"role": "system", "content": "You answer in one short sentence."}
@@ -60,6 +60,10 @@ def test_a_bypass_takes_feedback_by_the_servers_id(chat):
 
 
 @pytest.mark.parametrize("options", [{}, {"stream": True}, {"logprobs": True}])
-def test_the_servers_refusal(chat, options):
-    with pytest.raises(openai.BadRequestError, match="top_p"):
-        ask(chat, top_p=7, **options)
+def test_the_servers_refusal_is_the_same_through_rotmem(chat, options):
+    refusals = []
+    for client in chat, openai.OpenAI(base_url=URL, api_key="none"):
+        with pytest.raises(openai.BadRequestError) as refused:
+            ask(client, [{"role": "user", "content": "1 " * 20_000}], None, **options)
+        refusals.append(refused.value.body)
+    assert refusals[0] == refusals[1]

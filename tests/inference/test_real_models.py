@@ -1,4 +1,4 @@
-"""The same checks on transformers in process and, if ROTMEM_TEST_MODEL_URL names one, on vLLM."""
+"""The same checks on transformers in process and, if ROTMEM_TEST_MODEL_URL names one, a server."""
 
 import asyncio
 import json
@@ -31,7 +31,7 @@ async def local():
 @pytest.fixture(scope="module")
 async def live():
     if not URL:
-        pytest.skip("ROTMEM_TEST_MODEL_URL names no vLLM server")
+        pytest.skip("ROTMEM_TEST_MODEL_URL names no server")
     async with started(url=URL) as model:
         yield model
 

@@ -105,7 +105,7 @@ def test_the_prompt_and_options_reach_the_model(chat, scripted):
     )
     [sent] = scripted.requests
     assert sent["messages"] == [SYSTEM, QUESTION] and "rotmem" not in sent
-    assert sent.items() >= (options | {"max_tokens": 3}).items()
+    assert sent.items() >= (options | {"max_completion_tokens": 3}).items()
     assert (reply.choices[0].finish_reason, reply.rotmem["answer"]) == ("length", None)
 
 

@@ -89,4 +89,4 @@ def test_what_is_read_of_a_reply():
     usage = {"choices": [], "usage": {"prompt_tokens": 3, "completion_tokens": 4}}
     parts = [b'off": 1}', b"[]", json.dumps(last).encode(), json.dumps(usage).encode(), b"[DONE]"]
     assert summary(parts) == (id, "stop", Usage(3, 4))
-    assert summary([b'{"id": "chatcmpl-7"}'])[0].startswith("s_")
+    assert summary([b'{"id": "chatcmpl-7"}'])[0] is None

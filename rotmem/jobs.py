@@ -148,9 +148,8 @@ class Jobs:
         while left := [row for row in self._waiting(jobs, namespace) if row["kind"] not in done]:
             row, until = left[0], time.monotonic() + SLICE_SECONDS
             done.add(row["kind"])
-            more |= (
-                not self._run(row, jobs[row["kind"]], changes, until) and time.monotonic() > until
-            )
+            finished = self._run(row, jobs[row["kind"]], changes, until)
+            more |= not finished and time.monotonic() > until
         return more
 
     def _waiting(self, jobs: Mapping[str, Job], namespace: str | None = None) -> list[Row]:

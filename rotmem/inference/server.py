@@ -208,9 +208,8 @@ class ServerModel(Model):
             body = await self._connection.read(reply)
         try:
             answer = json.loads(body)
-            answer = (
-                {"prompt": answer.get("text")} | answer if "text" in answer else answer
-            )  # SGLang
+            if "text" in answer:  # SGLang's name for it
+                answer = {"prompt": answer["text"]} | answer
             return [answer[field] for field in fields]
         except (ValueError, LookupError, TypeError):
             raise ModelRefused(

@@ -1,7 +1,6 @@
 """A chat request as a request for the solver."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rotmem import shape
 from rotmem.api.caller import Caller
@@ -35,7 +34,7 @@ def request(chat: Chat, namespace: str, caller: Caller, preambles: Preambles) ->
     allowed = use.use(settings, namespace, context, who, stores, extras.replay, follows=later)
     limit = chat.max_completion_tokens or chat.max_tokens
     given = {name for name, value in chat if value is not None}
-    asked = Request(
+    return Request(
         problem,
         extras.way,
         (extras.answer or "").strip() or None,
@@ -43,8 +42,11 @@ def request(chat: Chat, namespace: str, caller: Caller, preambles: Preambles) ->
         messages=messages,
         use=allowed,
         origin="endpoint",
+        preamble=preamble,
+        model=chat.model,
+        id=extras.id,
+        waits=extras.verdict,
     )
-    return replace(asked, preamble=preamble, model=chat.model, id=extras.id, waits=extras.verdict)
 
 
 def known_as(caller: Caller, fields: dict[str, object]) -> use.Caller:

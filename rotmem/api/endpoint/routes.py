@@ -1,8 +1,9 @@
 """The routes that an OpenAI client calls."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -14,8 +15,7 @@ from rotmem.api.endpoint.relay import Relay
 from rotmem.api.streams import EventStream, ahead, while_connected
 from rotmem.errors import ModelDown, NotFound
 from rotmem.solving import records, use
-from rotmem.solving import request as requests
-from rotmem.solving.solver import last
+from rotmem.solving.solver import End, Event, last
 from rotmem.store import solves
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
@@ -38,15 +38,9 @@ async def complete(caller: Anyone, request: Request) -> Response:
         namespace = _namespace(caller, asked.rotmem)
         if reason := bypass.reason(asked, shapes=solver.model.kind != "transformers"):
             return Relay(solver, namespace, request.url.path, body, reason)
-        question, headers = _question(asked, namespace, caller, request)
-        events = solver.stream(namespace, question)
-        if asked.stream:
-            with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-            return EventStream(ahead(replies.streamed(events, with_usage)), headers=headers)
-        end = await while_connected(request.receive, last(events))
-        return JSONResponse(
-            replies.whole(end), headers={**end.output.finish.passed.headers, **headers}
-        )
+        with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
+        streamed = partial(replies.streamed, with_usage=with_usage)
+        return await _answer(asked, namespace, caller, request, replies.whole, streamed)
 
 
 @router.post("/responses", **_RAW)
@@ -62,14 +56,7 @@ async def respond(caller: Anyone, request: Request) -> Response:
         if reason or not asked:
             body = await asyncio.to_thread(_continued, caller, namespace, body)
             return Relay(solver, namespace, request.url.path, body, reason or "")
-        question, headers = _question(asked, namespace, caller, request)
-        events = solver.stream(namespace, question)
-        if asked.stream:
-            return EventStream(ahead(responses.streamed(events)), headers=headers)
-        end = await while_connected(request.receive, last(events))
-        return JSONResponse(
-            responses.whole(end), headers={**end.output.finish.passed.headers, **headers}
-        )
+        return await _answer(asked, namespace, caller, request, responses.whole, responses.streamed)
 
 
 def _forwarder(name: str) -> Callable[[Caller, Request], Coroutine[Any, Any, Response]]:
@@ -113,13 +100,22 @@ def _namespace(caller: Caller, extras: chat.Extras) -> str:
     return caller.namespace(extras.namespace)
 
 
-def _question(
-    asked: chat.Chat, namespace: str, caller: Caller, request: Request
-) -> tuple[requests.Request, dict[str, str]]:
-    """With the header that tells its id, even to a client that keeps none of a stream's."""
+async def _answer(
+    asked: chat.Chat,
+    namespace: str,
+    caller: Caller,
+    request: Request,
+    whole: Callable[[End], Json],
+    streamed: Callable[[AsyncGenerator[Event, None]], AsyncGenerator[bytes, None]],
+) -> Response:
+    """A header tells its id, even to a client that keeps none of a stream's."""
     question = asking.request(asked, namespace, caller, request.app.state.preambles)
     id = question.id or records.new_id()
-    return replace(question, id=id), {"X-Rotmem-Id": id}
+    events = caller.app.solver.stream(namespace, replace(question, id=id))
+    if asked.stream:
+        return EventStream(ahead(streamed(events)), headers={"X-Rotmem-Id": id})
+    end = await while_connected(request.receive, last(events))
+    return JSONResponse(whole(end), headers={**end.output.finish.passed.headers, "X-Rotmem-Id": id})
 
 
 def _continued(caller: Caller, namespace: str, body: Json) -> Json:

@@ -21,7 +21,7 @@ WAY_MEANINGS = {
     "auto": "The cheapest way that the evidence supports.",
     "replay": "No model is called: a proven plan or an identical problem gives the answer.",
     "adapt": "The model drafts only the method, and rotmem checks it and works it out.",
-    "worked": "The model sees the nearest solution, and answers without thinking.",
+    "worked": "The model sees the nearest solutions, and answers without thinking.",
     "direct": "The model answers without thinking, and without memory.",
     "guided-ti": "The model's thinking starts from the steps of the nearest solution.",
     "guided": "The steps of the nearest solution are added to the question as a hint.",

@@ -88,7 +88,8 @@ def _credit(session: Session, solve: StoredSolve) -> dict[str, int]:
     """Gives the difference from what was given before, so a changed verdict is counted once."""
     due = {"right": 1, "wrong": -1}[solve.verdict] if solve.strong else 0
     given = solve.credited
-    if due == given or not solve.guides or solve.way in ("replay", "adapt"):
+    loose = solve.way == "worked" and len(solve.guides) > 1  # none of them claimed to fit
+    if due == given or not solve.guides or loose or solve.way in ("replay", "adapt"):
         return {}
     solves.update(session, solve.id, credited=due)
     scored = traces.score(session, solve.guides, (due > 0) - (given > 0), (due < 0) - (given < 0))

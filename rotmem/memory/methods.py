@@ -47,15 +47,17 @@ def can_compile(trace: Trace) -> bool:
     return bool(own and 0 < len(stated_numbers(trace.answer or "")) <= 3)
 
 
-def examples(session: Session, ids: Sequence[str], budget: int) -> list[Shown]:
-    """In this order, as far as `budget` characters go, and all of the first one's kind."""
+def examples(session: Session, ids: Sequence[str], budget: int, usual: int) -> list[Shown]:
+    """In this order, and all of the first one's kind. Those past `usual` fill half the budget."""
     rows = stored.with_traces(session, ids)
     shown: list[Shown] = []
+    spare = budget // 2
     for trace, body in (rows[id] for id in ids if id in rows):
         method = Method.from_json(body)
         one = Shown(trace.id, trace.problem, solution_of(trace), trace.answer or "", method)
         size = len(one.excerpt) + len(method.draft)
-        if size <= budget and all(one.is_like(other) for other in shown):
+        room = budget if len(shown) < usual else budget - spare
+        if size <= room and all(one.is_like(other) for other in shown):
             shown.append(replace(one, private=scopes.is_anonymous(trace.scope)))
             budget -= size
     return shown

@@ -1,11 +1,13 @@
 """Which neighbours are likeliest to share a problem's method. Pure."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rotmem.memory import closeness
+from rotmem.methods import focus
 from rotmem.store.rows import Neighbour
 
 TERMS_SHARE = 0.7
@@ -55,3 +57,23 @@ def by_method(ranked: Sequence[Ranked], count: int, close: float) -> list[Ranked
     chosen = [best[one] for one in likeliest if votes[one] >= LEAST_VOTE * sum(votes.values())]
     lead = [one for one in ranked[:1] if one.wording >= close]
     return list({one.trace.id: one for one in (*lead, *chosen, *ranked)}.values())[:count]
+
+
+def covering(problem: str, ranked: Sequence[Ranked], first: int, count: int) -> list[Ranked]:
+    """The first few, and then those that add most of the problem's words, or else a method."""
+    chosen, rest = list(ranked[:first]), ranked[first:]
+    words = {one.trace.id: _words(one.trace.problem) for one in ranked}
+    missing = _words(problem).difference(*(words[one.trace.id] for one in chosen))
+
+    def gain(one: Ranked) -> tuple[int, bool]:
+        is_new = all(one.trace.method != other.trace.method for other in chosen)
+        return len(missing & words[one.trace.id]), is_new
+
+    while rest and len(chosen) < count and any(gain(best := max(rest, key=gain))):
+        chosen.append(best)
+        missing -= words[best.trace.id]
+    return chosen
+
+
+def _words(problem: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", focus(problem).lower()))

@@ -93,6 +93,12 @@ class Search:
         return len(distinct) == AGREEING and len({trace.method for trace in nearest}) == 1
 
     @property
+    def is_linked(self) -> bool:
+        """Whether some problem is as near in meaning as two steps that get an edge."""
+        nearest = max((row.cosine for row in self._candidates[0]), default=-1)
+        return (nearest + 1) / 2 >= self._settings.edge_threshold
+
+    @property
     def can_draft(self) -> bool:
         return self.fit >= self._settings.draft
 
@@ -107,10 +113,10 @@ class Search:
     def found(self, way: str, steps: Sequence[Step] = ()) -> Recall:
         return Recall(way, self.closeness, self.matches, tuple(steps))
 
-    def examples(self, count: int = SHOWN) -> list[Shown]:
-        """The nearest problems that have methods, nearest first."""
-        ids = [one.trace.id for one in self._with_methods[:count]]
-        return methods.examples(self.session, ids, self.room)
+    def examples(self) -> list[Shown]:
+        """The nearest problems that have methods, nearest first. Where they are short, more."""
+        chosen = ranking.covering(self.query.problem, self._with_methods, SHOWN, 2 * SHOWN)
+        return methods.examples(self.session, [one.trace.id for one in chosen], self.room, SHOWN)
 
     def near_methods(self) -> set[str]:
         return {one.trace.method or "" for one in self._with_methods[:NEAR]}

@@ -23,8 +23,12 @@ def is_anonymous(scope: str) -> bool:
     return scope.partition("/")[2].startswith(ANYONE)
 
 
+def context_of(scope: str) -> str:
+    return scope.partition("/")[0]
+
+
 def has_context(scope: str) -> bool:
-    return bool(scope.partition("/")[0])
+    return bool(context_of(scope))
 
 
 def key(scope: str, problem: str) -> str:

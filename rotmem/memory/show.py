@@ -71,8 +71,12 @@ def _solve(session: Session, solve: StoredSolve) -> Json:
         if (row := known.get((hop["trace_id"], hop["position"])))
     ]
     if solve.way == "worked":
-        for guide in solve.guides:  # one; none for a calibration, which keeps no guides
-            steps = [asdict(step) for step in example_of_outline(session, guide)] or steps
+        steps = [
+            step
+            for guide in solve.guides
+            for step in [asdict(one) for one in example_of_outline(session, guide)]
+            or [one for one in steps if one["trace_id"] == guide]
+        ]
     learned = [row.id for row in traces.of_solves(session, [solve.id])]
     return {name: getattr(solve, name) for name in SOLVE_FIELDS.split()} | {
         "conditioned": scopes.has_context(solve.scope),

@@ -12,6 +12,7 @@ from rotmem.memory import scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.recall import Search
 from rotmem.solving import policy, rungs
+from rotmem.solving.patience import Patience
 from rotmem.solving.request import Request
 from rotmem.solving.ways import WAYS, Recalled
 from rotmem.store import rows, solves
@@ -43,7 +44,7 @@ PLAIN = Advice(Recalled(Recall("plain")))
 class Adviser:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._chance = Random()
+        self._chance, self._patience = Random(), Patience()
         self._evidence: dict[tuple[str, ...], tuple[float, Any]] = {}
 
     def advise(
@@ -88,6 +89,8 @@ class Adviser:
         replay = None if declined else self._replay(search)
         situation = "replay" if replay else search.closeness
         ways = [way for way in policy.candidates(situation, model) if _is_allowed(way, request)]
+        if model.thinks and situation == "related" and not _is_familiar(search):
+            ways = [way for way in ways if way not in policy.UNTHINKING]
         if not ways:
             return replace(PLAIN, situation=situation, search=search)
         tallies = self._tallies(search.session, model.name, situation, ways)
@@ -98,12 +101,13 @@ class Adviser:
         )
         others = [way for way in ways if way != "adapt"]
         way = policy.preferred(situation, others, tallies)
-        if "adapt" in declined:
-            way = policy.fallback(way, others, self._drafts(search.session, model.name))
-        elif drafts and way != "replay" and search.can_draft:
+        if way != "replay":
             evidence = self._drafts(search.session, model.name)
-            if policy.is_worth_drafting(situation, search.fit, search.is_agreed, evidence):
+            if drafts and self._is_drafted(search, request, model, situation, evidence):
                 way = "adapt"
+            elif "adapt" in declined or not policy.is_settled(tallies):
+                standing = [one for one in others if not policy.withdrawn(one, tallies)]
+                way = policy.fallback(way, standing, evidence)
         if chance:
             controls = self._remembered(
                 (search.session.namespace, model.name, situation, "controls"),
@@ -117,6 +121,25 @@ class Adviser:
         if way == "adapt" and not accepts:
             return self._climb(search, request, model, ["adapt"])
         return Advice(given, situation, False, accepts, search)
+
+    def _is_drafted(
+        self,
+        search: Search,
+        request: Request,
+        model: ModelInfo,
+        situation: str,
+        evidence: policy.Drafts,
+    ) -> bool:
+        kind = _kind(search.session.namespace, model.name, request)
+        return (
+            search.can_draft
+            and policy.is_worth_drafting(situation, search.fit, search.is_agreed, evidence)
+            and (request.is_test or self._patience.allows(kind))
+        )
+
+    def note_draft(self, namespace: str, request: Request, model: str, shown: bool) -> None:
+        if not request.is_test:
+            self._patience.note(_kind(namespace, model, request), shown)
 
     def _replay(self, search: Search) -> Recalled | None:
         recall = WAYS["replay"].recall
@@ -175,7 +198,7 @@ def drafts(session: Session, prices: ModelSettings, model: str) -> policy.Drafts
         tier: _priced(
             solves.draft_tallies(session, model, tier, ways, policy.WINDOW), prices, model
         )
-        for tier in (*policy.TIERS, "unusable")
+        for tier in (*policy.TIERS, "unusable", policy.UNDRAFTED)
     }
 
 
@@ -188,6 +211,15 @@ def _priced(
         )
         for row in found
     }
+
+
+def _is_familiar(search: Search) -> bool:
+    """Evidence that thinking is needless says nothing of a problem that only shares some words."""
+    return search.fit >= policy.NEAR or search.is_linked
+
+
+def _kind(namespace: str, model: str, request: Request) -> tuple[str, str, str]:
+    return namespace, model, scopes.context_of(request.use.scope)
 
 
 def _is_allowed(way: str, request: Request) -> bool:

@@ -20,6 +20,7 @@ from rotmem.store.rows import Trace
 MIN_TRACES = 50  # with fewer, a held-out trace has too few neighbours to say much
 THINKING_TOKENS = 1500  # for an estimate
 ANSWER_TOKENS = 300
+SHORT_TOKENS = 1000  # past this, an answer with no thinking is looping, or is no saving
 AT_ONCE = 16
 
 
@@ -74,14 +75,13 @@ async def _hold_out(solver: Solver, namespace: str, trace: Trace, model: ModelIn
             return policy.is_trusted(advice.drafts(session, memory.settings.model, model.name))
 
     first = await _trial(solver, namespace, replace(request, way="adapt"), trace, model)
-    if (
-        first is None
-        or first[1] is None
-        or (first[1] == "sure" and await asyncio.to_thread(trusted))
+    situation, tier = first or ("", None)
+    if situation not in ("close", "related") or (
+        tier == "sure" and await asyncio.to_thread(trusted)
     ):
         return
-    for way in policy.rivals(first[0], model):
-        await _trial(solver, namespace, replace(request, way=way, draft=first[1]), trace, model)
+    for way in policy.rivals(situation, model):
+        await _trial(solver, namespace, replace(request, way=way, draft=tier), trace, model)
 
 
 async def _trial(
@@ -112,5 +112,6 @@ async def _run(
     share = left // AT_ONCE
     if share < THINKING_TOKENS:  # an answer that the budget cut off would count as wrong
         raise budget.NotNow
-    limited = replace(request, sampling=Sampling(share))
+    is_short = request.way in policy.UNTHINKING
+    limited = replace(request, sampling=Sampling(SHORT_TOKENS if is_short else share))
     return (await last(solver.climb(namespace, limited, calls, id))).solve

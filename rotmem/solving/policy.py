@@ -16,9 +16,12 @@ TRIAL_SHARE = 0.05
 CHEAPER = 0.9
 
 TIERS = ("sure", "likely", "doubtful")
-FALLBACKS = ("direct", "worked", "guided", "guided-ti", "plain")
+UNDRAFTED = "none"  # in a calibration, the tier of a problem that is near memory but got no draft
+UNTHINKING = ("direct", "worked")
+FALLBACKS = (*UNTHINKING, "guided", "guided-ti", "plain")
 MIN_TO_ACCEPT = 4
 MIN_TO_FALL_BACK = 8
+MIN_TO_FORGIVE = 20  # among so many, one right answer fewer is chance
 TRUSTED = 0.8
 NEAR = 0.45  # a problem that fits memory less is drafted only where drafts have proved to pay
 MIN_TO_JUDGE = 12
@@ -93,7 +96,7 @@ def accepted(drafts: Drafts) -> frozenset[str]:
 
 
 def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
-    """After a declined draft: the cheapest way that has proved as accurate as thinking."""
+    """Where no draft is shown: the cheapest way that has proved as accurate as any."""
     declined = [
         _others(tallies) for tier, tallies in drafts.items() if tier not in accepted(drafts)
     ]
@@ -104,7 +107,17 @@ def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     judged = {way: one for way, one in pooled.items() if one.count >= MIN_TO_FALL_BACK}
     judged.setdefault(usual, thought)
     best = max(map(_share, judged.values()))
-    return min((way for way in judged if _share(judged[way]) >= best), key=lambda w: judged[w].cost)
+    good = [
+        way
+        for way, one in judged.items()
+        if (one.hits + (one.count >= MIN_TO_FORGIVE)) / one.count >= best
+    ]
+    return min(good, key=lambda way: (judged[way].cost, way != usual))
+
+
+def is_settled(tallies: Mapping[str, Tally]) -> bool:
+    """Whether a situation has verdicts enough of its own to choose by."""
+    return tallies.get("plain", Tally()).count >= MIN_TO_PREFER
 
 
 def is_worth_drafting(situation: str, fit: float, agreed: bool, drafts: Drafts) -> bool:

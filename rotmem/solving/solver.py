@@ -13,7 +13,7 @@ from rotmem.errors import DatabaseDown, ModelDown, ModelRefused, RotmemError
 from rotmem.grading import final_answer
 from rotmem.inference import Model
 from rotmem.memory.base import Memory
-from rotmem.solving import records, verdicts, vetting
+from rotmem.solving import policy, records, verdicts, vetting
 from rotmem.solving.advice import PLAIN, Advice, Adviser
 from rotmem.solving.calls import Calls, Output
 from rotmem.solving.checks import LateChecks
@@ -113,6 +113,9 @@ class Solver:
                 continue
             if way.composes and request.origin != "calibration":
                 refusal, vetted = await self._vet(namespace, attempt, advice, output)
+                if advice.way == "adapt":
+                    shown = bool(output and not refusal)
+                    self.adviser.note_draft(namespace, request, calls.model.name, shown)
                 if refusal or output is None:
                     attempt.declined[advice.way] = refusal
                     advice = await self._advise(namespace, attempt, advice)
@@ -242,11 +245,17 @@ def _solve(id: str, attempt: Attempt, advice: Advice, output: Output) -> Solve:
         situation=advice.situation,
         control=advice.control,
         support=recall.replay.support if recall.replay else None,
-        draft=attempt.draft.tier if attempt.draft else request.draft,
+        draft=attempt.draft.tier if attempt.draft else _tier(request, advice),
         declined=dict(attempt.declined),
         skipped={way: why for way, why in advice.skipped.items() if way not in attempt.declined},
         calls=output.calls,
     )
+
+
+def _tier(request: Request, advice: Advice) -> str | None:
+    rival = request.origin == "calibration" and request.way != "adapt"
+    near = advice.situation in ("close", "related")
+    return request.draft or (policy.UNDRAFTED if rival and near else None)
 
 
 async def last(events: AsyncGenerator[Event, None]) -> End:

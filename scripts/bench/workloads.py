@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,12 @@ def questions(folder: Path, half: str, count: int) -> list[Json]:
     return [row | {"row": at} for at, row in enumerate(rows)][start : start + count]
 
 
-def attempt(client: Client, context: str, row: Json, way: str) -> Json:
+def attempt(client: Client, context: str, limit: int | None, row: Json, way: str) -> Json:
+    problem, options = row["problem"], {"seed": row["row"], "max_tokens": limit}
     if way in THINKING:
-        solve = client.trial(f"{context}\n\n{row['problem']}", row["answer"], way, seed=row["row"])
+        solve = client.trial(f"{context}\n\n{problem}", row["answer"], way, **options)
     else:
-        solve = client.trial(row["problem"], row["answer"], way, seed=row["row"], context=context)
+        solve = client.trial(problem, row["answer"], way, context=context, **options)
     return {"row": row["row"], "way": way, "solve": asdict(solve)}
 
 
@@ -79,6 +81,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--half", choices=["first", "second"], default="first")
     parser.add_argument("--concurrency", type=int, default=32)
+    parser.add_argument("--max-tokens", type=int)
     parser.add_argument("--relative", type=float, default=0, help="the tolerance, as a share")
     parser.add_argument("--absolute", type=float, default=0, help="the tolerance")
     parser.add_argument("--log", type=Path, required=True)
@@ -90,7 +93,8 @@ def main() -> None:
     done = {(line["row"], line["way"]): line["solve"] for line in lines}
     if missing := [(row, way) for way in ways for row in rows if (row["row"], way) not in done]:
         with Client.local(args.folder.name) as client, ThreadPoolExecutor(args.concurrency) as pool:
-            for ended in as_completed([pool.submit(attempt, client, context, *m) for m in missing]):
+            ask = partial(attempt, client, context, args.max_tokens)
+            for ended in as_completed([pool.submit(ask, *one) for one in missing]):
                 line = ended.result()
                 done[line["row"], line["way"]] = line["solve"]
                 with args.log.open("a") as log:

@@ -176,3 +176,17 @@ def test_growing_needs_no_model(make_daemon):
     client = make_daemon(model__url="http://127.0.0.1:1/v1").up().client()
     client.ingest(PENS)
     assert client.grow()["plans_proven"] == 1
+
+
+def test_short_examples_are_joined_by_one_that_has_a_missing_word(client, scripted):
+    def row(problem, **arguments):
+        call = json.dumps({"name": "Play", "arguments": arguments})
+        return {"problem": problem, "solution": call, "answer": call}
+
+    names = [f"{a}{b}o" for a in "BDKLM" for b in ("ar", "un")]
+    rows = [row(f"Please play me some songs by {name}", artist=name) for name in names]
+    client.ingest([*rows, row("Put jazz on in the kitchen", genre="jazz", room="kitchen")])
+    client.grow()
+    client.solve("Please play me some songs by Zed in the kitchen", way="adapt")
+    shown = prompt_text(scripted.requests[0])
+    assert '"room"' in shown and shown.count('"artist"') == 5

@@ -114,3 +114,11 @@ def test_the_daemon_withdraws_a_harmful_way(make_daemon, scripted):
     assert "withdrawn" in daemon.run("stats").stdout
     daemon.down()
     assert daemon.up().client().solve(pens(8, 11, 13)["problem"], control=False).way == "guided"
+
+
+def test_one_answer_in_twenty_does_not_keep_thinking():
+    def fallback(direct):
+        tallies = tallied(direct=(direct, 24, 1), plain=(18, 24, 9))
+        return policy.fallback("plain", ["direct"], {policy.UNDRAFTED: tallies})
+
+    assert (fallback(17), fallback(16)) == ("direct", "plain")

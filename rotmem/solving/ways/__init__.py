@@ -19,7 +19,7 @@ def _guided(name: str) -> "partial[Recalled | None]":
 WAYS: dict[str, Way] = {
     "replay": Way(replay.recall, replay.run, composes=True),
     "adapt": Way(adapt.recall, adapt.run, thinks=False, composes=True),
-    "worked": Way(prompted.best_match, prompted.unthinking),
+    "worked": Way(prompted.solutions, prompted.unthinking),
     "direct": Way(None, prompted.unthinking, thinks=False),
     "guided": Way(_guided("guided"), prompted.hinted),
     "guided-ti": Way(_guided("guided-ti"), prompted.prefilled, thinks=True, prefills=True),

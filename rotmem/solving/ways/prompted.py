@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rotmem.domain import Match, Prompt, Recall, Step
+from rotmem.domain import Prompt, Recall, Step
 from rotmem.memory.recall import Search
 from rotmem.solving import prompts
 from rotmem.solving.calls import Events
@@ -19,16 +19,19 @@ def best_match_in_outline(way: str, search: Search) -> Recalled | None:
     return _fitted(search, search.found(way, search.guided(search.matches[0].trace_id)))
 
 
-def best_match(search: Search) -> Recalled | None:
-    if not search.matches:
-        return None
-    steps, example = worked(search, search.matches[0])
-    return Recalled(search.found("worked", steps), (example,)) if steps else None
-
-
-def worked(search: Search, match: Match) -> tuple[tuple[Step, ...], tuple[str, str]]:
-    steps = prompts.within(search.worked(match.trace_id), search.room - len(match.problem))
-    return steps, (match.problem, prompts.solution(steps, match.answer))
+def solutions(search: Search) -> Recalled | None:
+    """A close match alone. A model copies a lone example, so a looser one has others beside it."""
+    shown: list[Step] = []
+    examples, room = [], search.room
+    for match in search.matches[:1] if search.closeness == "close" else search.matches:
+        whole = search.worked(match.trace_id)
+        steps = prompts.within(whole, room - len(match.problem))
+        if not steps or (examples and steps != prompts.within(whole, search.room)):
+            break  # only the best is worth showing in part
+        shown += steps
+        examples.append((match.problem, prompts.solution(steps, match.answer)))
+        room -= sum(map(len, examples[-1]))
+    return Recalled(search.found("worked", shown), tuple(examples[::-1])) if shown else None
 
 
 def _fitted(search: Search, recall: Recall) -> Recalled | None:

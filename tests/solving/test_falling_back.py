@@ -1,0 +1,59 @@
+"""What `auto` does with a problem that no draft answers."""
+
+import pytest
+
+from rotmem.solving import patience
+from tests.running import PENS, eventually
+from tests.scripted import ScriptedModel, prompt_text, real_template
+from tests.solving.test_adapt import REWORDED, drafting, is_draft
+
+FAR = "Prove that every bounded monotone sequence of reals converges."
+LOOSE = "A shop orders 6 boxes of pens for the office. How many pens does it have?"
+
+
+def riddle(number):
+    """Prose has no method, so none of these is drafted."""
+    name = "".join("bcdfghklmn"[int(digit)] + "a" for digit in str(number))
+    return f"Which word does the {name} clan use to greet a traveller at the {name[::-1]} gate?"
+
+
+@pytest.mark.parametrize(("unthinking", "way"), [("hello", "direct"), ("begone", "plain")])
+def test_undrafted_problems_lose_their_thinking_only_on_evidence(make_daemon, unthinking, way):
+    def reply(request):
+        off = request.get("chat_template_kwargs") == {"enable_thinking": False}
+        return f"\\boxed{{{unthinking}}}" if off else "Let me see.\n</think>\n\\boxed{hello}"
+
+    with ScriptedModel(reply, template=real_template("qwen3")) as model:
+        client = make_daemon(model__url=model.url).up().client()
+        solution = {"solution": "Their greeting is well known.\n\\boxed{hello}", "answer": "hello"}
+        client.ingest([{"problem": riddle(n), **solution} for n in range(100, 160)])
+        client.ingest(PENS[:1])  # only a context that has a method is calibrated
+        assert client.recall(riddle(999)).way == "plain"
+        assert client.grow()["calibrated"] == 40
+        eventually(lambda: client.recall(riddle(999)).way == way)
+        assert client.recall(FAR).way == "plain"
+
+
+def test_loose_matches_are_shown_together_and_none_is_blamed(client, scripted):
+    client.ingest(PENS)
+    client.grow()
+    assert client.recall(LOOSE).closeness == "related"
+    solved = client.solve(LOOSE, "7", way="worked")
+    shown = [row for row in PENS if row["problem"] in prompt_text(scripted.requests[-1])]
+    assert solved.verdict == "wrong" and len(shown) > 1
+    assert not client.grow().get("debited")
+    assert [step["text"] for step in client.show(solved.id)["steps"]] == [
+        step.text for step in solved.steps
+    ]
+
+
+def test_drafts_that_are_never_shown_stop_and_come_back(client, scripted):
+    client.ingest(PENS)
+    client.grow()
+    scripted.reply = drafting("Let me think about that.")
+    for _ in range(patience.DECLINED_IN_A_ROW + 2 * patience.ONE_IN):
+        client.solve(REWORDED)
+    assert sum(map(is_draft, scripted.requests)) == patience.DECLINED_IN_A_ROW + 2
+    scripted.reply = drafting("6 * 15 - 22")
+    ways = [client.solve(REWORDED).way for _ in range(patience.ONE_IN + 2)]
+    assert ways[-3:] == ["adapt"] * 3

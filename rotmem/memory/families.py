@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import log
+from typing import Any
 
 from rotmem import plans
 from rotmem.domain import Example, Record
@@ -132,13 +134,13 @@ def _has_grown(tally: Row) -> bool:
 
 def _pass_over(memory: Memory, namespace: str, shape: str) -> bool:
     """Marks a shape's new answers as seen, unless they are news."""
-    if shape.startswith(scopes.TEXTS):  # any of them may complete a family
-        return False
     with memory.database.read(namespace) as session:
         rows, fresh = answers.families(session, shape), answers.unseen(session, shape)
-        known = [plans.Family.from_json(row.body | {"members": row.members}) for row in rows]
-        examples = [example(row) for row in fresh]
-        if plans.is_news(examples, known, lambda: answers.problems(session, shape)):
+        known: list[Any] = [from_json(row.body | {"members": row.members}) for row in rows]
+        is_news = plans.is_news_of_text if shape.startswith(scopes.TEXTS) else plans.is_news
+        if is_news(
+            [example(row) for row in fresh], known, partial(answers.problems, session, shape)
+        ):
             return False
     with memory.database.change(namespace) as session:
         if answers.families(session, shape) != rows:  # they may contradict what was learned since

@@ -1,6 +1,7 @@
 """Plans for text: a template that is proven and revoked as an arithmetic plan is."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -122,7 +123,8 @@ def learn_texts(examples: Sequence[Example], same: Same) -> list[TextFamily]:
         if example.right and not example.replayed and (filled := take_apart(example)):
             groups[filled.template].append(filled)
     found = (_family(group) for group in groups.values() if len(group) >= MIN_FAMILY)
-    return [_judged(family, examples, same) for family in found]
+    ordered = sorted(examples, key=_wording)
+    return [_judged(one, _starting(one.template.asked[0], ordered), same) for one in found]
 
 
 def replay_text(
@@ -213,6 +215,17 @@ def _frames(group: Sequence[Filled]) -> Iterator[tuple[tuple[str, str], str]]:
             yield frame, id
     for id, frame in solved.items():
         yield structured.fence(frame), id
+
+
+def _wording(example: Example) -> str:
+    return example.problem.strip()
+
+
+def _starting(start: str, ordered: Sequence[Example]) -> Sequence[Example]:
+    def head(example: Example) -> str:
+        return _wording(example)[: len(start)]
+
+    return ordered[bisect_left(ordered, start, key=head) : bisect_right(ordered, start, key=head)]
 
 
 def _judged(family: TextFamily, examples: Sequence[Example], same: Same) -> TextFamily:

@@ -97,8 +97,10 @@ def methods(session: Session, wanted: Filter, start: int, count: int) -> list[Ro
     return session.all(
         f"""SELECT m.key AS id, min(m.body->>'kind') AS kind, min(m.body->>'outline') AS outline,
                   count(DISTINCT t.problem_key) AS problems, min(left(t.problem, 300)) AS problem
-        FROM methods m JOIN traces t ON t.namespace = {{ns}} AND t.id = m.trace_id
-        WHERE m.namespace = {{ns}} AND m.key IS NOT NULL GROUP BY m.key
+        FROM methods m CROSS JOIN LATERAL (
+            SELECT problem, problem_key FROM traces
+            WHERE namespace = {{ns}} AND id = m.trace_id OFFSET 0
+        ) t WHERE m.namespace = {{ns}} AND m.key IS NOT NULL GROUP BY m.key
         HAVING count(DISTINCT t.problem_key) > 1 AND bool_or({words})
         ORDER BY 4 DESC, 1 OFFSET %(start)s LIMIT %(count)s""",
         start=start,

@@ -49,8 +49,10 @@ def entries(
     """The latest active traces that have a method: id, key, problem and copied values."""
     rows = session.all(
         """SELECT t.id, m.key, t.problem, m.body->'copied' AS copied
-        FROM methods m JOIN traces t ON t.namespace = {ns} AND t.id = m.trace_id
-        WHERE m.namespace = {ns} AND m.scope = %(scope)s AND m.key IS NOT NULL
+        FROM methods m CROSS JOIN LATERAL (
+            SELECT id, problem, state FROM traces
+            WHERE namespace = {ns} AND id = m.trace_id OFFSET 0
+        ) t WHERE m.namespace = {ns} AND m.scope = %(scope)s AND m.key IS NOT NULL
           AND t.state = 'active'
         ORDER BY m.id DESC LIMIT %(count)s""",
         scope=scope,
@@ -64,9 +66,10 @@ def recurrence(session: Session) -> Row:
     return session.all(
         """SELECT count(*) AS methods, coalesce(sum(problems), 0)::int AS with_method,
                   coalesce(sum(problems) FILTER (WHERE problems > 1), 0)::int AS by_method
-        FROM (SELECT count(DISTINCT t.problem_key) AS problems
-              FROM methods m JOIN traces t ON t.namespace = {ns} AND t.id = m.trace_id
-              WHERE m.namespace = {ns} AND m.key IS NOT NULL GROUP BY m.key) each_method"""
+        FROM (SELECT count(DISTINCT (
+                  SELECT problem_key FROM traces WHERE namespace = {ns} AND id = m.trace_id
+              )) AS problems
+              FROM methods m WHERE namespace = {ns} AND key IS NOT NULL GROUP BY key) each_method"""
     )[0]
 
 

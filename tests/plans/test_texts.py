@@ -7,7 +7,7 @@ import pytest
 
 from rotmem.domain import Example
 from rotmem.grading.compare import compare
-from rotmem.plans import TextFamily, learn_texts, replay_text
+from rotmem.plans import TextFamily, is_news_of_text, learn_texts, replay_text
 
 CITIES = ["Lyon", "Graz", "Porto", "New York", "Ghent", "Split"]
 ASK = "How many orders came from {}?"
@@ -79,3 +79,21 @@ def test_a_hole_may_be_computed():
     problem, reply = pair("Cork", 6, 13)
     assert answer(taught, problem) == reply
     assert answer(taught, pair("Cork", 6000, 13)[0]) is None
+
+
+@pytest.mark.parametrize(
+    ("taught", "problem", "reply", "right", "news"),
+    [
+        (6, ASK.format("Cork"), QUERY.format("Cork"), True, False),
+        (6, "List the buyers in Cork.", "SELECT name FROM buyers WHERE c = 'Cork';", True, False),
+        (6, ASK.format("Cork"), QUERY.format("Cork"), False, True),
+        (6, ASK.format("Peru"), "SELECT 1;", True, True),
+        (6, ASK.format("Zone 5"), QUERY.format("Zone 5"), True, True),
+        (4, ASK.format("Cork"), QUERY.format("Cork"), True, True),
+        (2, ASK.format("Cork"), QUERY.format("Cork"), True, True),
+    ],
+)
+def test_only_what_may_change_a_plan_is_news(taught, problem, reply, right, news):
+    known, fresh = TAUGHT[:taught], solved([(problem, reply)], right=right)
+    problems = [one.problem for one in known + fresh]
+    assert is_news_of_text(fresh, learn_texts(known, same), lambda: problems) is news

@@ -97,9 +97,9 @@ def accepted(drafts: Drafts) -> frozenset[str]:
 
 def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     """Where no draft is shown: the cheapest way that has proved as accurate as any."""
-    declined = [
-        _others(tallies) for tier, tallies in drafts.items() if tier not in accepted(drafts)
-    ]
+    # Problems with a sure draft are the easy ones. The others all count, as they are few.
+    easy = accepted(drafts) & {"sure"}
+    declined = [_others(tallies) for tier, tallies in drafts.items() if tier not in easy]
     pooled = {way: _pooled([t[way] for t in declined if way in t]) for way in ("plain", *ways)}
     thought = _pooled([pooled[way] for way in ("plain", "guided-ti") if way in pooled])
     if thought.count < MIN_TO_FALL_BACK:

@@ -122,3 +122,13 @@ def test_one_answer_in_twenty_does_not_keep_thinking():
         return policy.fallback("plain", ["direct"], {policy.UNDRAFTED: tallies})
 
     assert (fallback(17), fallback(16)) == ("direct", "plain")
+
+
+def test_showing_a_tier_of_drafts_does_not_cost_the_evidence_for_the_fallback():
+    drafts = {
+        "sure": tallied(adapt=(9, 10, 1), worked=(0, 10, 2), plain=(9, 10, 9)),
+        "likely": tallied(adapt=(4, 6, 1), worked=(3, 6, 2), plain=(0, 6, 9)),
+        "unusable": tallied(adapt=(0, 3, 1), worked=(1, 3, 2), plain=(0, 3, 9)),
+    }
+    assert "likely" in policy.accepted(drafts)
+    assert policy.fallback("plain", ["worked", "direct"], drafts) == "worked"

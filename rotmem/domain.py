@@ -23,7 +23,7 @@ WAY_MEANINGS = {
     "adapt": "The model drafts only the method, and rotmem checks it and works it out.",
     "worked": "The model sees the nearest solutions, and answers without thinking.",
     "direct": "The model answers without thinking, and without memory.",
-    "guided-ti": "The model's thinking starts from the steps of the nearest solution.",
+    "guided-ti": "The model's thinking starts from the nearest problem and its solution.",
     "guided": "The steps of the nearest solution are added to the question as a hint.",
     "capped": "As guided, with a limit on thinking.",
     "rot-ti": "The model's thinking starts from the paper's walk through the graph.",

@@ -64,13 +64,13 @@ def _solve(session: Session, solve: StoredSolve) -> Json:
     known = {
         (row["trace_id"], row["position"]): row for row in search.steps_of(session, solve.guides)
     }
-    form = "text" if solve.way in ("worked", "adapt") else "abstract"
+    form = "text" if solve.way in ("worked", "guided-ti", "adapt") else "abstract"
     steps = [
         hop | {"id": row["id"], "text": row[form]}
         for hop in solve.walk
         if (row := known.get((hop["trace_id"], hop["position"])))
     ]
-    if solve.way == "worked":
+    if solve.way in ("worked", "guided-ti"):
         steps = [
             step
             for guide in solve.guides

@@ -11,6 +11,10 @@ HINT = (
 )
 THOUGHT = "I have solved similar problems with these steps, where brackets stand for numbers:"
 GO_ON = "I will apply the steps that fit to this problem's numbers, without detours.\n"
+LIKEWISE = (
+    "I will use the same method where it fits, with this problem's own numbers, "
+    "and without detours.\n"
+)
 
 
 def hint(
@@ -24,6 +28,10 @@ def hint(
 
 def thought(steps: Sequence[Step]) -> str:
     return f"{THOUGHT}\n{_listed(steps)}\n{GO_ON}"
+
+
+def reminder(problem: str, solved: str) -> str:
+    return f"I have solved a similar problem:\n{problem}\n{solved}\n\n{LIKEWISE}"
 
 
 def solution(steps: Sequence[Step], answer: str | None) -> str:

@@ -75,6 +75,9 @@ def test_a_thinking_model_gets_one_open_block(make_daemon, template):
         assert "pens" in prompt.partition("<think>")[2]
         assert (solved.verdict, solved.text) == ("right", "\\boxed{75}")
         assert client.solve(NEW["problem"]).way == "guided-ti"
+        prompt = prompt_text(model.requests[-1])
+        assert prompt.count("<think>") == 1 and "</think>" not in prompt
+        assert PENS[0]["problem"] in prompt.partition("<think>")[2]
 
 
 def test_the_command_streams_and_sums_up(daemon, client):

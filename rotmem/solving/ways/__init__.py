@@ -22,7 +22,7 @@ WAYS: dict[str, Way] = {
     "worked": Way(prompted.solutions, prompted.unthinking),
     "direct": Way(None, prompted.unthinking, thinks=False),
     "guided": Way(_guided("guided"), prompted.hinted),
-    "guided-ti": Way(_guided("guided-ti"), prompted.prefilled, thinks=True, prefills=True),
+    "guided-ti": Way(prompted.best_solution, prompted.reminded, thinks=True, prefills=True),
     "capped": Way(_guided("capped"), prompted.capped, thinks=True, prefills=True),
     "rot": Way(_paper("rot"), prompted.hinted),
     "rot-ti": Way(_paper("rot-ti"), prompted.prefilled, thinks=True, prefills=True),

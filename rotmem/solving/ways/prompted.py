@@ -21,9 +21,17 @@ def best_match_in_outline(way: str, search: Search) -> Recalled | None:
 
 def solutions(search: Search) -> Recalled | None:
     """A close match alone. A model copies a lone example, so a looser one has others beside it."""
+    return _solved("worked", search, 1 if search.closeness == "close" else len(search.matches))
+
+
+def best_solution(search: Search) -> Recalled | None:
+    return _solved("guided-ti", search, 1)
+
+
+def _solved(way: str, search: Search, count: int) -> Recalled | None:
     shown: list[Step] = []
     examples, room = [], search.room
-    for match in search.matches[:1] if search.closeness == "close" else search.matches:
+    for match in search.matches[:count]:
         whole = search.worked(match.trace_id)
         steps = prompts.within(whole, room - len(match.problem))
         if not steps or (examples and steps != prompts.within(whole, search.room)):
@@ -31,7 +39,7 @@ def solutions(search: Search) -> Recalled | None:
         shown += steps
         examples.append((match.problem, prompts.solution(steps, match.answer)))
         room -= sum(map(len, examples[-1]))
-    return Recalled(search.found("worked", shown), tuple(examples[::-1])) if shown else None
+    return Recalled(search.found(way, shown), tuple(examples[::-1])) if shown else None
 
 
 def _fitted(search: Search, recall: Recall) -> Recalled | None:
@@ -62,4 +70,10 @@ def capped(attempt: Attempt, given: Recalled) -> Events:
 
 def prefilled(attempt: Attempt, given: Recalled) -> Events:
     prompt = Prompt(attempt.request.conversation, prompts.thought(given.recall.steps))
+    return attempt.calls.stream(prompt, attempt.request.sampling)
+
+
+def reminded(attempt: Attempt, given: Recalled) -> Events:
+    """With its numbers: a model puts the wrong ones into steps that have only names for them."""
+    prompt = Prompt(attempt.request.conversation, prompts.reminder(*given.examples[0]))
     return attempt.calls.stream(prompt, attempt.request.sampling)

@@ -30,7 +30,8 @@ def best_solution(search: Search) -> Recalled | None:
 
 def _solved(way: str, search: Search, count: int) -> Recalled | None:
     shown: list[Step] = []
-    examples, room = [], search.room
+    examples: list[tuple[str, str]] = []
+    room = search.room
     for match in search.matches[:count]:
         whole = search.worked(match.trace_id)
         steps = prompts.within(whole, room - len(match.problem))

@@ -71,12 +71,7 @@ def _solve(session: Session, solve: StoredSolve) -> Json:
         if (row := known.get((hop["trace_id"], hop["position"])))
     ]
     if solve.way in ("worked", "guided-ti"):
-        steps = [
-            step
-            for guide in solve.guides
-            for step in [asdict(one) for one in example_of_outline(session, guide)]
-            or [one for one in steps if one["trace_id"] == guide]
-        ]
+        steps = [step for guide in solve.guides for step in _as_shown(session, guide, steps)]
     learned = [row.id for row in traces.of_solves(session, [solve.id])]
     return {name: getattr(solve, name) for name in SOLVE_FIELDS.split()} | {
         "conditioned": scopes.has_context(solve.scope),
@@ -85,6 +80,12 @@ def _solve(session: Session, solve: StoredSolve) -> Json:
         "trace_id": next(iter(learned), None),
         "family": solve.problem and _family_of(session, solve.scope, solve.problem, solve.id),
     }
+
+
+def _as_shown(session: Session, trace_id: str, walked: list[Json]) -> list[Json]:
+    """Of a template, the model saw the example and not the outline."""
+    example = [asdict(step) for step in example_of_outline(session, trace_id)]
+    return example or [step for step in walked if step["trace_id"] == trace_id]
 
 
 def _family(session: Session, row: StoredFamily) -> Json:

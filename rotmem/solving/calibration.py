@@ -76,9 +76,7 @@ async def _hold_out(solver: Solver, namespace: str, trace: Trace, model: ModelIn
 
     first = await _trial(solver, namespace, replace(request, way="adapt"), trace, model)
     situation, tier = first or ("", None)
-    if situation not in ("close", "related") or (
-        tier == "sure" and await asyncio.to_thread(trusted)
-    ):
+    if situation not in policy.COMPARED or (tier == "sure" and await asyncio.to_thread(trusted)):
         return
     for way in policy.rivals(situation, model):
         await _trial(solver, namespace, replace(request, way=way, draft=tier), trace, model)

@@ -16,6 +16,7 @@ TRIAL_SHARE = 0.05
 CHEAPER = 0.9
 
 TIERS = ("sure", "likely", "doubtful")
+COMPARED = ("close", "related")  # the situations whose calibration chooses the fallback
 UNDRAFTED = "none"  # in a calibration, the tier of a problem that is near memory but got no draft
 UNTHINKING = ("direct", "worked")
 FALLBACKS = (*UNTHINKING, "guided", "guided-ti", "plain")

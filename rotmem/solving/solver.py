@@ -254,7 +254,7 @@ def _solve(id: str, attempt: Attempt, advice: Advice, output: Output) -> Solve:
 
 def _tier(request: Request, advice: Advice) -> str | None:
     rival = request.origin == "calibration" and request.way != "adapt"
-    near = advice.situation in ("close", "related")
+    near = advice.situation in policy.COMPARED
     return request.draft or (policy.UNDRAFTED if rival and near else None)
 
 

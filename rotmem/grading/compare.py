@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from math import gcd
 
 from rotmem import structured
-from rotmem.grading import dates
+from rotmem.grading import dates, lists
 from rotmem.grading.blocks import same_block
 from rotmem.grading.notation import compact, normal, unnamed, words
 from rotmem.grading.quantity import SCALES, Quantity, continental, quantity
@@ -29,13 +30,6 @@ _BASE = re.compile(r"(-?\d[\dA-F.]*|[A-F][\dA-F]+) ?_\{?(\d+)\}?")
 # A range, a version or a telephone number, which arithmetic would take for a difference.
 _CODE = re.compile(r"\+?\d+(?:-\d+)+|v?\d+(?:\.\d+){2,}")
 _QUOTED = re.compile(r"""`?(["'])((?:(?!\1).)*)\1`?\.?""")
-_ORDER_MATTERS = re.compile(
-    r"\b(?:sort|arrange|rank|respectively|(?:a|de)scending|\w+est to|in (?:\w+ )?order\b(?! to))",
-    re.I,
-)
-_ASKS_FOR_A_SET = re.compile(
-    r"\b(?:all|solve|solutions|roots|zeros|values?|possible|sets?)\b", re.I
-)
 _TRAILING_UNIT = re.compile(r"(.*?[\d})]|.*\\pi)( [^\W\d_][^\d\\{}()=<>+-]*(?:\^[23])?|°)")
 _SEPARATOR = re.compile(r",? (?:and|or|und|oder) |;")
 
@@ -120,8 +114,22 @@ def _values(gold: str, answer: str, problem: str, formulas: Formulas) -> bool | 
         return _numbers(expected, comma, problem)
     if given and (comma := continental(gold)):
         return _numbers(comma, given, problem)
+    if rows := lists.of_numbers(gold, answer):
+        same = _rows(*rows, problem)
+        return None if same and any(map(lists.may_be_interval, (gold, answer))) else same
+    if (expected or given) and (lists.numbers(gold) or lists.numbers(answer)):
+        # "137,388" may be a list that is written with no space.
+        return None if re.findall(r"\d", gold) == re.findall(r"\d", answer) else False
     same = _expressions(gold, answer, formulas)
     return _in_order(gold, answer, problem, formulas) if same else same
+
+
+def _rows(gold: list[Quantity], answer: list[Quantity], problem: str) -> bool | None:
+    same = partial(lists.all_same, lambda one, other: _numbers(one, other, problem))
+    if (straight := same(gold, answer)) is not False:
+        return straight
+    by_size = (sorted(row, key=lambda one: one.value) for row in (gold, answer))
+    return same(*by_size) and lists.in_any_order(problem)
 
 
 def _same_time(one: re.Match[str], other: re.Match[str]) -> bool:
@@ -141,10 +149,7 @@ def _in_order(gold: str, answer: str, problem: str, formulas: Formulas) -> bool 
     ours, theirs = (_SEPARATOR.sub(",", side).split(",") for side in (gold, answer))
     if min(len(ours), len(theirs)) < 2 or re.search(r"=|\\\{|\\pm", gold + answer):
         return True
-    cues = list(_ORDER_MATTERS.finditer(problem))
-    # In "... are written in order. Find all values of m", the order is not the answer's.
-    ordered = cues and not re.search(r"[.?] .*\ball\b", problem[cues[-1].end() :][:500])
-    if not ordered and (not problem or _ASKS_FOR_A_SET.search(problem)):
+    if forgiven := lists.in_any_order(problem):
         return True
     if any(item.count("(") + item.count("[") != item.count(")") + item.count("]") for item in ours):
         return True  # points and intervals, which were compared in order
@@ -153,7 +158,7 @@ def _in_order(gold: str, answer: str, problem: str, formulas: Formulas) -> bool 
         for one, other in zip(ours, theirs, strict=True)
     ):
         return True
-    return False if ordered else None
+    return forgiven
 
 
 def _numbers(gold: Quantity, answer: Quantity, problem: str) -> bool | None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from rotmem import structured
 from rotmem.domain import Verdict
-from rotmem.grading import prose
+from rotmem.grading import lists, prose
 from rotmem.grading.answer import Answer
 from rotmem.grading.compare import compare
 from rotmem.grading.extract import CALCULATOR, TAIL_CHARS, boxes, read, split_mark
@@ -75,6 +75,10 @@ class Grader:
         if found.kind == "json" and Answer.of(gold).kind != "json":
             fields = structured.data(found.text)
             given = str(fields.get("answer", given)) if isinstance(fields, dict) else given
+        if found.sentence and lists.numbers(normal(gold[:TAIL_CHARS])):
+            given = ", ".join(one.number for one in prose.mentions(found.sentence))
+            # A sentence may have other numbers too.
+            return self.equal(gold, given, problem) or None
         same = self.equal(gold, given, problem)
         if same is False and found.rival and self.equal(gold, found.rival, problem) is not False:
             return None

@@ -20,6 +20,7 @@ CROWDED = 8
 BY_CHANCE = frozenset(map(Fraction, (1, 2, 3, 100)))  # among so many numbers, these are no givens
 ASKED = "answer"
 _CHAIN = re.compile(r"[=≈]|\\approx")
+_LEAD_IN = re.compile(r"^(?:[-*] |\d[.)] )?(?:[^\W\d_]{2,} (?=[\w($\\]))*")
 _BETWEEN_EQUATIONS = re.compile(r"[;\n]|, | and |\. ")
 
 
@@ -133,7 +134,8 @@ def _systems(lines: Sequence[str]) -> Iterator[Sum]:
     for piece in _BETWEEN_EQUATIONS.split("\n".join(lines)):
         if piece.count("=") != 1 or not re.search("[A-Za-z]", piece):
             continue
-        left, right = map(algebra.read, piece.rpartition(":")[2].strip(" $").partition("=")[::2])
+        said = _LEAD_IN.sub("", piece.rpartition(":")[2].strip())
+        left, right = map(algebra.read, said.strip(" $").partition("=")[::2])
         if left is None or right is None or not systems.unknowns([(left, right)]):
             continue
         equations.append((left, right))

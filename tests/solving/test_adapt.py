@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from rotmem import methods
 from tests.running import PENS, eventually
 from tests.safety.teaching import chat, teach
 from tests.scripted import ScriptedModel, prompt_text, real_template
@@ -88,6 +89,20 @@ def test_equations_are_solved_exactly(client, scripted):
     solved = client.solve("The sum of two numbers is 50, and they differ by 13. Find them.")
     assert solved.way == "adapt"
     assert solved.text.endswith("x = 31.5\ny = 18.5\nThe answer is 31.5, 18.5.")
+
+
+@pytest.mark.parametrize(
+    "setting_up",
+    [
+        "Then x + y = 50 and 2x + 4y = 140.",
+        "1. We have x + y = 50\n2. The legs give $2x + 4y = 140$",
+        "- Heads: x + y = 50\n- also 2x + 4y = 140",
+    ],
+)
+def test_equations_are_found_among_words(setting_up):
+    problem = "Hens and pigs have 50 heads and 140 legs. How many of each are there?"
+    method = methods.take(problem, f"{setting_up}\nSo x = 30 and y = 20.", "30, 20")
+    assert method.draft == "x + y = 50\n2 * x + 4 * y = 140"
 
 
 def test_a_strangers_query_serves_a_draft_that_cannot_repeat_it(daemon, client, scripted):

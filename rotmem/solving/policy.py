@@ -19,7 +19,8 @@ TIERS = ("sure", "likely", "doubtful")
 COMPARED = ("close", "related")  # the situations whose calibration chooses the fallback
 UNDRAFTED = "none"  # in a calibration, the tier of a problem that is near memory but got no draft
 UNTHINKING = ("direct", "worked")
-FALLBACKS = (*UNTHINKING, "guided", "guided-ti", "plain")
+THINKING = ("guided-ti", "plain")
+FALLBACKS = (*UNTHINKING, "guided", *THINKING)
 MIN_TO_ACCEPT = 4
 MIN_TO_FALL_BACK = 8
 MIN_TO_FORGIVE = 20  # among so many, one right answer fewer is chance
@@ -84,13 +85,13 @@ def accepted(drafts: Drafts) -> frozenset[str]:
     tiers = set()
     for tier in TIERS:
         tallies = drafts.get(tier, {})
-        ours, others = tallies.get("adapt", Tally()), _others(tallies)
+        ours, others = tallies.get("adapt", Tally()), _rivals(_others(tallies))
         if tier == "sure":
-            gaps = (_gap(ours, other, MIN_TO_WITHDRAW) for other in others.values())
+            gaps = (_gap(ours, other, MIN_TO_WITHDRAW) for other in others)
             good = not any(gap and gap.high < 0 for gap in gaps)
         else:
             tried = ours.count >= MIN_TO_ACCEPT and ours.hits > 0 and bool(others)
-            good = tried and all(_share(ours) >= _share(other) for other in others.values())
+            good = tried and all(_share(ours) >= _share(other) for other in others)
         if good:
             tiers.add(tier)
     return frozenset(tiers)
@@ -102,7 +103,7 @@ def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     easy = accepted(drafts) & {"sure"}
     declined = [_others(tallies) for tier, tallies in drafts.items() if tier not in easy]
     pooled = {way: _pooled([t[way] for t in declined if way in t]) for way in ("plain", *ways)}
-    thought = _pooled([pooled[way] for way in ("plain", "guided-ti") if way in pooled])
+    thought = _pooled([pooled[way] for way in THINKING if way in pooled])
     if thought.count < MIN_TO_FALL_BACK:
         return usual
     judged = {way: one for way, one in pooled.items() if one.count >= MIN_TO_FALL_BACK}
@@ -154,6 +155,13 @@ def withdrawn(way: str, tallies: Mapping[str, Tally]) -> bool:
 
 def _others(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
     return {way: tally for way, tally in tallies.items() if way != "adapt"}
+
+
+def _rivals(tallies: Mapping[str, Tally]) -> list[Tally]:
+    """A problem is thought about in one way or the other, so either alone may rest on just one."""
+    thought = _pooled([tallies[way] for way in THINKING if way in tallies])
+    rest = [tally for way, tally in tallies.items() if way not in THINKING]
+    return [tally for tally in (thought, *rest) if tally.count]
 
 
 def _pooled(tallies: Sequence[Tally]) -> Tally:

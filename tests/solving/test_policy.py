@@ -89,6 +89,14 @@ def test_only_sure_drafts_are_shown_until_others_prove_as_good():
     assert not policy.accepted({"sure": tallied(adapt=(3, 20, 1), plain=(18, 20, 9))})
 
 
+def test_one_lucky_thought_does_not_veto_a_tier():
+    rivals = tallied(adapt=(6, 8, 1), direct=(4, 8, 2), plain=(4, 7, 9))
+    lucky = rivals | tallied(**{"guided-ti": (1, 1, 5)})
+    better = rivals | tallied(**{"guided-ti": (10, 10, 5)})
+    assert "likely" in policy.accepted({"likely": lucky})
+    assert "likely" not in policy.accepted({"likely": better})
+
+
 def test_thinking_is_given_up_only_for_what_proved_as_accurate():
     ways = ["guided-ti", "worked", "direct"]
 

@@ -20,7 +20,6 @@ PROPOSED = 10  # methods, by each scope's index
 SHOWN = 5
 AGREEING = 3
 NEAR = 20  # neighbours, whose methods a draft may have
-WHOLE_TRACE = search.Rule(max_steps=10_000, crossing=False)
 
 T = TypeVar("T")
 
@@ -50,13 +49,13 @@ class Query:
     replays: Sequence[str] = ("",)
 
 
-def example_of_outline(session: Session, trace_id: str) -> tuple[Step, ...]:
+def examples_of_outlines(session: Session, trace_ids: Sequence[str]) -> list[Step]:
     """A template's steps are only an outline: its solution is the worked example."""
-    trace = traces.outlined(session, trace_id)
-    return tuple(
-        Step(None, trace_id, at, step.text, "sequential" if at else "entry", 0)
-        for at, step in enumerate(segment(replace(trace.received, steps=())) if trace else ())
-    )
+    return [
+        Step(None, trace.id, at, step.text, "sequential" if at else "entry", 0)
+        for trace in traces.outlined(session, trace_ids)
+        for at, step in enumerate(segment(replace(trace.received, steps=())))
+    ]
 
 
 class Search:
@@ -125,10 +124,13 @@ class Search:
         """The nearest problems by meaning alone."""
         return [_match(row, row.cosine) for row in self._guiding[:count]]
 
-    def worked(self, trace_id: str) -> tuple[Step, ...]:
-        return example_of_outline(self.session, trace_id) or self._walk(
-            search.first_step(trace_id), WHOLE_TRACE, "text", self._vector
-        )
+    def worked(self, matches: Sequence[Match]) -> list[tuple[Match, list[Step]]]:
+        """Each with its whole solution."""
+        ids = [match.trace_id for match in matches]
+        steps = examples_of_outlines(self.session, ids)
+        if rest := set(ids) - {step.trace_id for step in steps}:
+            steps += search.whole(self.session, self._vector, [*rest])
+        return [(one, [s for s in steps if s.trace_id == one.trace_id]) for one in matches]
 
     def guided(self, trace_id: str) -> tuple[Step, ...]:
         rule = search.Rule(2 * self._settings.max_steps, crossing=False)

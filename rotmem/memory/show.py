@@ -5,7 +5,7 @@ from dataclasses import asdict
 from rotmem.errors import NotFound
 from rotmem.memory import families, scopes
 from rotmem.memory.base import Memory
-from rotmem.memory.recall import example_of_outline
+from rotmem.memory.recall import examples_of_outlines
 from rotmem.memory.segment import segment
 from rotmem.methods import Method
 from rotmem.store import answers, methods, search, solves, traces
@@ -84,7 +84,7 @@ def _solve(session: Session, solve: StoredSolve) -> Json:
 
 def _as_shown(session: Session, trace_id: str, walked: list[Json]) -> list[Json]:
     """Of a template, the model saw the example and not the outline."""
-    example = [asdict(step) for step in example_of_outline(session, trace_id)]
+    example = [asdict(step) for step in examples_of_outlines(session, [trace_id])]
     return example or [step for step in walked if step["trace_id"] == trace_id]
 
 

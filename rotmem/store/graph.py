@@ -72,7 +72,7 @@ def link(session: Session, trace_ids: Sequence[str], threshold: float, degree: i
         ids=list(trace_ids),
     )
     for group in groups:
-        sql = search.within(session, statement("link"), [group["scope"]])
+        sql = search.within(session, statement("link"), group["scope"])
         values = {"threshold": threshold, "degree": degree, "scopes": [group["scope"]]}
         gained = session.column(sql, traces=group["ids"], **values)
         session.run(statement("trim"), steps=gained, degree=degree)

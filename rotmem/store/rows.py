@@ -118,7 +118,7 @@ class StoredFamily:
     members: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make, and a recall makes forty
 class Neighbour:
     id: str
     problem: str

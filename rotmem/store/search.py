@@ -18,8 +18,11 @@ Scopes = Sequence[str] | None
 # up early, while an exact search of them is quick.
 EXACT_TRACES = 5000
 EXACT_PROBLEMS = 512
+IN_SCOPES = "scope = ANY (%(scopes)s::text[])"
+FEW = f"""%(narrow)s AND NOT EXISTS (
+    SELECT FROM problems WHERE namespace = {{ns}} AND {IN_SCOPES} OFFSET {EXACT_PROBLEMS})"""
 # Written so that no index serves it, as a search by HNSW must not be planned as one by scope.
-VISIBLE = "coalesce(scope = ANY (%(scopes)s::text[]), true)"
+VISIBLE = f"coalesce({IN_SCOPES}, true)"
 # How many candidates HNSW keeps. A larger graph needs more of them to find the true nearest as
 # often, and even a small one needs enough to see past a cluster of near-copies.
 LEAST_EFFORT = "56"
@@ -28,6 +31,7 @@ EFFORT = """least(600, greatest({least}, (
 )))::int"""
 PROBLEM_EFFORT, STEP_EFFORT = (EFFORT.format(least=LEAST_EFFORT, scale=n) for n in (0.08, 0.125))
 ENTRY = statement("entry").replace("{effort}", STEP_EFFORT)
+NEAREST = statement("nearest").replace("{few}", FEW).replace("{visible}", VISIBLE)
 
 
 @dataclass(frozen=True)
@@ -47,24 +51,10 @@ class Rule:
     crossing: bool = True
 
 
-def within(session: Session, sql: str, scopes: Scopes, embedder: str | None = None) -> str:
-    """A search among these scopes. It is exact where they hold little, as a caller's does."""
-    few = bool(embedder or any(scopes or ())) and _are_few(session, scopes, embedder)
-    visible = "scope = ANY (%(scopes)s::text[])" if few else VISIBLE
-    return sql.replace("{visible}", visible).replace("{exact}", "+ 0" if few else "")
-
-
-def _are_few(session: Session, scopes: Scopes, embedder: str | None) -> bool:
-    """A recall has its embedder checked in the same trip."""
-    [row] = session.all(
-        f"""SELECT name, %(narrow)s AND NOT EXISTS (
-            SELECT FROM problems WHERE namespace = {{ns}} AND scope = ANY (%(scopes)s::text[])
-            OFFSET {EXACT_PROBLEMS}) AS few FROM embedder WHERE single""",
-        narrow=any(scopes or ()),
-        scopes=list(scopes or ()),
-    )
-    vectors.require_same(row["name"], embedder or row["name"])
-    return bool(row["few"])
+def within(session: Session, sql: str, scope: str) -> str:
+    """A search of one scope. It is exact where that holds little."""
+    few = session.value(f"SELECT {FEW}", narrow=bool(scope), scopes=[scope])
+    return sql.replace("{visible}", IN_SCOPES if few else VISIBLE).replace("{exact}", "+ 0" * few)
 
 
 def nearest(
@@ -76,10 +66,20 @@ def nearest(
     effort: str = PROBLEM_EFFORT,
     embedder: str | None = None,
 ) -> list[Neighbour]:
-    """Nearest first, and after them the traces that are named."""
-    sql = within(session, statement("nearest").replace("{effort}", effort), scopes, embedder)
-    values = {"count": count, "scopes": scopes and list(scopes), "named": list(named)}
-    return session.rows(Neighbour, sql, query=HalfVector(query), **values)
+    """Nearest first, and after them the traces that are named. `embedder` made the query."""
+    found = session.rows(
+        Neighbour,
+        NEAREST.replace("{effort}", effort),
+        query=HalfVector(query),
+        count=count,
+        scopes=scopes and list(scopes),
+        narrow=any(scopes or ()),
+        named=list(named),
+        embedder=embedder,
+    )
+    if embedder and not found:
+        vectors.require_embedder(session, embedder)
+    return found
 
 
 def neighbours(session: Session, trace_id: str, count: int) -> list[Neighbour]:
@@ -127,6 +127,20 @@ def walk(
     sql = statement("walk").replace("{entry}", entry.sql).replace("{form}", form)
     values = entry.values | vars(rule)
     return session.rows(Step, sql, query=HalfVector(query), excluded=list(excluded), **values)
+
+
+def whole(session: Session, query: Any, trace_ids: Sequence[str]) -> list[Step]:
+    """Every step of these traces, each trace's in order."""
+    return session.rows(
+        Step,
+        """SELECT id, trace_id, position, text, -(embedding <#> %(query)b) AS score,
+            CASE position WHEN 0 THEN 'entry' ELSE 'sequential' END AS via,
+            (SELECT sources[1] FROM traces WHERE namespace = {ns} AND id = trace_id) AS source
+        FROM steps WHERE namespace = {ns} AND trace_id = ANY (%(ids)s)
+        ORDER BY trace_id, position""",
+        query=HalfVector(query),
+        ids=list(trace_ids),
+    )
 
 
 def steps_of(session: Session, trace_ids: Sequence[str]) -> list[Row]:

@@ -163,7 +163,7 @@ def erase(session: Session, ids: Sequence[str]) -> None:
         )
 
 
-def outlined(session: Session, id: str) -> Trace | None:
-    """The trace, if it came with both steps and a solution."""
-    sql = f"{SELECT} AND id = %(id)s AND record->>'solution' <> '' AND record->'steps' <> '[]'"
-    return next(iter(session.rows(Trace, sql, id=id)), None)
+def outlined(session: Session, ids: Sequence[str]) -> list[Trace]:
+    """Those that came with both steps and a solution."""
+    both = "record->>'solution' <> '' AND record->'steps' <> '[]'"
+    return session.rows(Trace, f"{SELECT} AND id = ANY (%(ids)s) AND {both}", ids=list(ids))

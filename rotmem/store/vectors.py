@@ -11,11 +11,7 @@ def embedder(session: Session) -> str | None:
 
 def require_embedder(session: Session, name: str) -> None:
     """Vectors of two embedders must never meet. In a transaction this holds until it ends."""
-    require_same(embedder(session), name)
-
-
-def require_same(stored: str | None, name: str) -> None:
-    if stored != name:
+    if (stored := embedder(session)) != name:
         raise DatabaseDown(
             f"The memory now uses the embedder {stored}, not {name}: try again, "
             "and if another daemon changed it, restart this one."

@@ -42,7 +42,7 @@ def by_chance(search: Search) -> Recalled:
 
 
 def _shown(way: str, search: Search, matches: Sequence[Match]) -> Recalled:
-    solved = [(match, search.worked(match.trace_id)) for match in matches]
+    solved = search.worked(matches)
     examples = tuple((m.problem, prompts.solution(steps, m.answer)) for m, steps in solved)
     return Recalled(search.found(way, [step for _, steps in solved for step in steps]), examples)
 

@@ -32,8 +32,7 @@ def _solved(way: str, search: Search, count: int) -> Recalled | None:
     shown: list[Step] = []
     examples: list[tuple[str, str]] = []
     room = search.room
-    for match in search.matches[:count]:
-        whole = search.worked(match.trace_id)
+    for match, whole in search.worked(search.matches[:count]):
         steps = prompts.within(whole, room - len(match.problem))
         if not steps or (examples and steps != prompts.within(whole, search.room)):
             break  # only the best is worth showing in part

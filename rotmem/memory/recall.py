@@ -19,6 +19,7 @@ CANDIDATES = 16
 PROPOSED = 10  # methods, by each scope's index
 SHOWN = 5
 AGREEING = 3
+LOOSEST = 2 / 3  # of `graph.draft`. Among few traces, even those with the method fit loosely.
 NEAR = 20  # neighbours, whose methods a draft may have
 
 T = TypeVar("T")
@@ -78,7 +79,7 @@ class Search:
     @property
     def closeness(self) -> Closeness:
         best = closeness.closeness(self.matches[0].score if self.matches else -1, self._settings)
-        return "related" if best == "absent" and self.can_draft else best
+        return "related" if best == "absent" and self.fit >= self._settings.draft else best
 
     @property
     def fit(self) -> float:
@@ -99,7 +100,7 @@ class Search:
 
     @property
     def can_draft(self) -> bool:
-        return self.fit >= self._settings.draft
+        return bool(self._with_methods) and self.fit >= LOOSEST * self._settings.draft
 
     @property
     def room(self) -> int:

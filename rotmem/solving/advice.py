@@ -87,7 +87,7 @@ class Adviser:
     ) -> Advice:
         """The cheapest rung that the evidence supports."""
         replay = None if declined else self._replay(search)
-        situation = "replay" if replay else search.closeness
+        situation = "replay" if replay else self._situation(search, model)
         ways = [way for way in policy.candidates(situation, model) if _is_allowed(way, request)]
         if model.thinks and situation == "related" and not _is_familiar(search):
             ways = [way for way in ways if way not in policy.UNTHINKING]
@@ -121,6 +121,12 @@ class Adviser:
         if way == "adapt" and not accepts:
             return self._climb(search, request, model, ["adapt"])
         return Advice(given, situation, False, accepts, search)
+
+    def _situation(self, search: Search, model: ModelInfo) -> str:
+        loose = search.closeness == "absent" and search.can_draft
+        if loose and policy.mostly_pay(self._drafts(search.session, model.name)):
+            return "related"
+        return search.closeness
 
     def _is_drafted(
         self,

@@ -27,7 +27,7 @@ MIN_TO_FORGIVE = 20  # among so many, one right answer fewer is chance
 TRUSTED = 0.8
 NEAR = 0.45  # a problem that fits memory less is drafted only where drafts have proved to pay
 MIN_TO_JUDGE = 12
-PAYS, WASTED = 0.3, 0.1  # shares of drafts that are shown and right
+MOSTLY, PAYS, WASTED = 0.5, 0.3, 0.1  # shares of drafts that are shown and right
 
 
 @dataclass(frozen=True)
@@ -124,12 +124,15 @@ def is_settled(tallies: Mapping[str, Tally]) -> bool:
 
 def is_worth_drafting(situation: str, fit: float, agreed: bool, drafts: Drafts) -> bool:
     """`agreed` says that the nearest problems all have one method, as they do for a rewording."""
-    made = {tier: tallies.get("adapt", Tally()) for tier, tallies in drafts.items()}
-    count = sum(tally.count for tally in made.values())
-    if situation == "close" or count < MIN_TO_JUDGE:
+    useful = _useful(drafts)
+    if situation == "close" or useful is None:
         return situation == "close" or fit >= NEAR or agreed
-    useful = sum(made[tier].hits for tier in accepted(drafts) if tier in made) / count
     return useful >= (WASTED if fit >= NEAR else PAYS)
+
+
+def mostly_pay(drafts: Drafts) -> bool:
+    """Whether methods recur so well here that a problem which is like no other is drafted too."""
+    return (_useful(drafts) or 0) >= MOSTLY
 
 
 def is_trusted(drafts: Drafts) -> bool:
@@ -151,6 +154,14 @@ def preferred(situation: str, ways: Sequence[str], tallies: Mapping[str, Tally])
 def withdrawn(way: str, tallies: Mapping[str, Tally]) -> bool:
     gap = _gap(tallies.get(way, Tally()), tallies.get("plain", Tally()), MIN_TO_WITHDRAW)
     return gap is not None and gap.high < 0
+
+
+def _useful(drafts: Drafts) -> float | None:
+    """The share of drafts that are shown and right; None while too few have been judged."""
+    made = {tier: tallies.get("adapt", Tally()) for tier, tallies in drafts.items()}
+    count = sum(tally.count for tally in made.values())
+    hits = sum(made[tier].hits for tier in accepted(drafts) if tier in made)
+    return hits / count if count >= MIN_TO_JUDGE else None
 
 
 def _others(tallies: Mapping[str, Tally]) -> dict[str, Tally]:

@@ -1,14 +1,17 @@
 """What `auto` does with a problem that no draft answers."""
 
+import time
+
 import pytest
 
-from rotmem.solving import patience
+from rotmem.solving import advice, patience, policy
 from tests.running import PENS, eventually
 from tests.scripted import ScriptedModel, prompt_text, real_template
 from tests.solving.test_adapt import REWORDED, drafting, is_draft
 
 FAR = "Prove that every bounded monotone sequence of reals converges."
 LOOSE = "A shop orders 6 boxes of pens for the office. How many pens does it have?"
+UNLIKE = "Each of 6 crates holds 15 markers. After Zoe hands 22 to pupils, how many are left?"
 
 
 def riddle(number):
@@ -57,3 +60,17 @@ def test_drafts_that_are_never_shown_stop_and_come_back(client, scripted):
     scripted.reply = drafting("6 * 15 - 22")
     ways = [client.solve(REWORDED).way for _ in range(patience.ONE_IN + 2)]
     assert ways[-3:] == ["adapt"] * 3
+
+
+@pytest.mark.parametrize(("answer", "way"), [("68", "adapt"), ("7", "plain")])
+def test_a_loose_problem_is_drafted_only_where_most_drafts_pay(client, scripted, answer, way):
+    client.ingest(PENS)
+    client.grow()
+    scripted.reply = drafting("6 * 15 - 22")
+    before = client.recall(UNLIKE)
+    assert (before.closeness, before.way) == ("absent", "plain")
+    for _ in range(policy.MIN_TO_JUDGE):
+        client.trial(REWORDED, answer, "adapt", calibrate=True)
+    time.sleep(advice.EVIDENCE_SECONDS)
+    assert client.solve(UNLIKE).way == way
+    assert client.recall(FAR).way == "plain"

@@ -65,7 +65,7 @@ class Jobs:
             "plan": Job(partial(families.learn, memory), 128),
         }
         self._costly = {
-            kind: Job(partial(self._await, partial(handle, app.solver)), 1)
+            kind: Job(partial(self._await, partial(handle, app.solver)), idle.BATCHES.get(kind, 1))
             for kind, handle in idle.JOBS.items()
             if kind in self._settings.spends_on(app.solver.model.kind)
         }

@@ -1,7 +1,7 @@
 """Model calls for learning. They keep within the day's tokens, and give way to live requests."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 from rotmem.domain import Usage
@@ -10,11 +10,28 @@ from rotmem.solving.solver import Solver
 from rotmem.store import solves
 
 GLANCE_SECONDS = 0.05
+AT_ONCE = 16
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 
 class NotNow(Exception):
     """The model is busy or down, or the day's budget is spent. The work stays queued."""
+
+
+async def each(
+    solver: Solver, work: Callable[[Item], Awaitable[T]], items: Iterable[Item]
+) -> list[T]:
+    """Several at once, if the model batches. What is begun is paid for, so no failure stops it."""
+    turns = asyncio.Semaphore(1 if solver.model.kind == "transformers" else AT_ONCE)
+
+    async def in_turn(item: Item) -> T:
+        async with turns:
+            return await work(item)
+
+    tasks = [asyncio.create_task(in_turn(item)) for item in items]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    return [task.result() for task in tasks]
 
 
 async def spend(

@@ -21,7 +21,6 @@ MIN_TRACES = 50  # with fewer, a held-out trace has too few neighbours to say mu
 THINKING_TOKENS = 1500  # for an estimate
 ANSWER_TOKENS = 300
 SHORT_TOKENS = 1000  # past this, an answer with no thinking is looping, or is no saving
-AT_ONCE = 16
 
 
 async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> dict[str, int]:
@@ -38,17 +37,11 @@ async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> di
             found = traces.sample(session, max(count, MIN_TRACES), strong=True, scopes=[scope])
         return found[:count] if len(found) >= MIN_TRACES else []
 
-    turns = asyncio.Semaphore(1 if model.kind == "transformers" else AT_ONCE)
-
-    async def in_turn(trace: Trace) -> None:
-        async with turns:
-            await _hold_out(solver, namespace, trace, model)
-
     held = [trace for scope in wanted for trace in await asyncio.to_thread(sample, scope)]
-    # What is under way is paid for, so it finishes even if another fails.
-    for ended in await asyncio.gather(*map(in_turn, held), return_exceptions=True):
-        if ended:
-            raise budget.NotNow if isinstance(ended, ModelDown) else ended
+    try:
+        await budget.each(solver, partial(_hold_out, solver, namespace, model), held)
+    except ModelDown:
+        raise budget.NotNow from None
     return {"calibrated": len(held)}
 
 
@@ -60,7 +53,7 @@ def estimate(settings: Settings, model: ModelInfo) -> dict[str, float]:
     return {"tokens": read + written, "dollars": settings.model.cost(read, written, model.name)}
 
 
-async def _hold_out(solver: Solver, namespace: str, trace: Trace, model: ModelInfo) -> None:
+async def _hold_out(solver: Solver, namespace: str, model: ModelInfo, trace: Trace) -> None:
     memory, context = solver.memory, trace.record.get("context")
     request = Request(
         trace.problem,
@@ -107,7 +100,7 @@ async def _trial(
 async def _run(
     solver: Solver, namespace: str, request: Request, id: str, calls: Calls, left: int
 ) -> Solve:
-    share = left // AT_ONCE
+    share = left // budget.AT_ONCE
     if share < THINKING_TOKENS:  # an answer that the budget cut off would count as wrong
         raise budget.NotNow
     is_short = request.way in policy.UNTHINKING

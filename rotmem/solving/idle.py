@@ -73,7 +73,8 @@ async def propose(solver: Solver, namespace: str, shapes: Sequence[str]) -> dict
     asked = 0
     for shape in shapes:
         if wanted := await asyncio.to_thread(families.wanted_proposal, memory, namespace, shape):
-            output = await _sample(solver, namespace, _asking(wanted[1]), Sampling(PROPOSAL_TOKENS))
+            prompt = replace(_asking(wanted[1]), thinks=False)  # the proof does the checking
+            output = await _sample(solver, namespace, prompt, Sampling(PROPOSAL_TOKENS))
             await asyncio.to_thread(note, shape, wanted[0], output.text if output else "")
             asked += 1
     return {"proposed": asked}
@@ -94,16 +95,17 @@ async def compile(solver: Solver, namespace: str, ids: Sequence[str]) -> dict[st
             work.add(session, "method", [trace.id] if method else [])
         return method is not None
 
-    done = 0
-    for trace in await asyncio.to_thread(waiting):
+    async def ask(trace: Trace) -> bool:
         text = COMPILE.format(problem=trace.problem, solution=solution_of(trace)[-SOLUTION_CHARS:])
         prompt = Prompt(prompts.with_examples(_asking(text).messages, [COMPILED]), thinks=False)
         output = await _sample(solver, namespace, prompt, Sampling(FORMULA_TOKENS, 0))
-        done += await asyncio.to_thread(note, trace, output.text if output else "")
-    return {"compiled": done}
+        return await asyncio.to_thread(note, trace, output.text if output else "")
+
+    return {"compiled": sum(await budget.each(solver, ask, await asyncio.to_thread(waiting)))}
 
 
 JOBS = {"calibrate": calibration.calibrate, "compile": compile, "propose": propose, "agree": agree}
+BATCHES = {"compile": budget.AT_ONCE}  # the others take one item at a time
 
 
 def _is_due(solve: StoredSolve) -> bool:

@@ -177,6 +177,16 @@ def test_a_compiled_method_must_give_the_answer(make_daemon, scripted, formula, 
     assert bool(client.show(client.show(solved.id)["trace_id"])["method"]) == bool(stands)
 
 
+def test_methods_are_compiled_several_at_once(make_daemon, scripted):
+    client = make_daemon(learning__agreement=True, learning__interval_seconds=600).up().client()
+    scripted.reply = "Ninety pens, less what the interns get. The answer is 68."
+    for opening in ("Hello.", "A question.", "Please help."):
+        client.solve(f"{opening} {REWORDED}", "68")
+    scripted.reply, scripted.delay = "6 * 15 - 22", 0.1
+    assert client.grow()["compiled"] == 3
+    assert scripted.peak == 3
+
+
 def test_memorys_share_of_a_prompt_is_capped(client, scripted):
     lines = "\n".join(
         f"Branch {n} adds {n} + {n + 1} = {2 * n + 1} to its books." for n in range(900)

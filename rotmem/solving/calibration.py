@@ -37,7 +37,7 @@ async def calibrate(solver: Solver, namespace: str, wanted: Sequence[str]) -> di
             found = traces.sample(session, max(count, MIN_TRACES), strong=True, scopes=[scope])
         return found[:count] if len(found) >= MIN_TRACES else []
 
-    held = [trace for scope in wanted for trace in await asyncio.to_thread(sample, scope)]
+    held = [one for scope in wanted for one in enumerate(await asyncio.to_thread(sample, scope))]
     try:
         await budget.each(solver, partial(_hold_out, solver, namespace, model), held)
     except ModelDown:
@@ -53,7 +53,11 @@ def estimate(settings: Settings, model: ModelInfo) -> dict[str, float]:
     return {"tokens": read + written, "dollars": settings.model.cost(read, written, model.name)}
 
 
-async def _hold_out(solver: Solver, namespace: str, model: ModelInfo, trace: Trace) -> None:
+async def _hold_out(
+    solver: Solver, namespace: str, model: ModelInfo, held: tuple[int, Trace]
+) -> None:
+    """The first few are compared whatever their drafts, so that some are where all are sure."""
+    place, trace = held
     memory, context = solver.memory, trace.record.get("context")
     request = Request(
         trace.problem,
@@ -69,7 +73,8 @@ async def _hold_out(solver: Solver, namespace: str, model: ModelInfo, trace: Tra
 
     first = await _trial(solver, namespace, replace(request, way="adapt"), trace, model)
     situation, tier = first or ("", None)
-    if situation not in policy.COMPARED or (tier == "sure" and await asyncio.to_thread(trusted)):
+    spared = tier == "sure" and place >= policy.MIN_TO_FALL_BACK
+    if situation not in policy.COMPARED or (spared and await asyncio.to_thread(trusted)):
         return
     for way in policy.rivals(situation, model):
         await _trial(solver, namespace, replace(request, way=way, draft=tier), trace, model)

@@ -87,8 +87,7 @@ def accepted(drafts: Drafts) -> frozenset[str]:
         tallies = drafts.get(tier, {})
         ours, others = tallies.get("adapt", Tally()), _rivals(_others(tallies))
         if tier == "sure":
-            gaps = (_gap(ours, other, MIN_TO_WITHDRAW) for other in others)
-            good = not any(gap and gap.high < 0 for gap in gaps)
+            good = not any(_is_surely_better(other, ours) for other in others)
         else:
             tried = ours.count >= MIN_TO_ACCEPT and ours.hits > 0 and bool(others)
             good = tried and all(_share(ours) >= _share(other) for other in others)
@@ -101,11 +100,12 @@ def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     """Where no draft is shown: the cheapest way that has proved as accurate as any."""
     # Problems with a sure draft are the easy ones. The others all count, as they are few.
     easy = accepted(drafts) & {"sure"}
-    declined = [_others(tallies) for tier, tallies in drafts.items() if tier not in easy]
-    pooled = {way: _pooled([t[way] for t in declined if way in t]) for way in ("plain", *ways)}
-    thought = _pooled([pooled[way] for way in THINKING if way in pooled])
+    pooled, thought = _by_way([t for tier, t in drafts.items() if tier not in easy], ways)
     if thought.count < MIN_TO_FALL_BACK:
-        return usual
+        # Easy problems cannot show that thinking is needless, but can that it is not enough.
+        pooled, thought = _by_way([*drafts.values()], ways)
+        better = [way for way in ways if _is_surely_better(pooled[way], thought)]
+        return max(better, key=lambda way: _share(pooled[way]), default=usual)
     judged = {way: one for way, one in pooled.items() if one.count >= MIN_TO_FALL_BACK}
     judged.setdefault(usual, thought)
     best = max(map(_share, judged.values()))
@@ -152,8 +152,7 @@ def preferred(situation: str, ways: Sequence[str], tallies: Mapping[str, Tally])
 
 
 def withdrawn(way: str, tallies: Mapping[str, Tally]) -> bool:
-    gap = _gap(tallies.get(way, Tally()), tallies.get("plain", Tally()), MIN_TO_WITHDRAW)
-    return gap is not None and gap.high < 0
+    return _is_surely_better(tallies.get("plain", Tally()), tallies.get(way, Tally()))
 
 
 def _useful(drafts: Drafts) -> float | None:
@@ -166,6 +165,19 @@ def _useful(drafts: Drafts) -> float | None:
 
 def _others(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
     return {way: tally for way, tally in tallies.items() if way != "adapt"}
+
+
+def _by_way(
+    tiers: Sequence[Mapping[str, Tally]], ways: Sequence[str]
+) -> tuple[dict[str, Tally], Tally]:
+    """Each way over these tiers, and thinking as one."""
+    pooled = {way: _pooled([t[way] for t in tiers if way in t]) for way in ("plain", *ways)}
+    return pooled, _pooled([pooled[way] for way in THINKING if way in pooled])
+
+
+def _is_surely_better(ours: Tally, base: Tally) -> bool:
+    gap = _gap(ours, base, MIN_TO_WITHDRAW)
+    return gap is not None and gap.low > 0
 
 
 def _rivals(tallies: Mapping[str, Tally]) -> list[Tally]:

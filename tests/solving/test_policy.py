@@ -108,6 +108,15 @@ def test_thinking_is_given_up_only_for_what_proved_as_accurate():
     assert fallback(direct=(9, 10, 1), worked=(9, 10, 2), plain=(9, 10, 9)) == "direct"
 
 
+def test_easy_problems_choose_a_fallback_only_if_it_is_surely_better():
+    def fallback(**tallies):
+        sure = {"sure": tallied(adapt=(38, 40, 1), **tallies)}
+        return policy.fallback("plain", ["guided-ti", "worked", "direct"], sure)
+
+    assert fallback(direct=(8, 8, 1), worked=(8, 8, 1), plain=(7, 8, 9)) == "plain"
+    assert fallback(direct=(0, 8, 1), worked=(7, 8, 2), plain=(0, 8, 9)) == "worked"
+
+
 def test_the_daemon_withdraws_a_harmful_way(make_daemon, scripted):
     daemon = make_daemon(solving__control=True).up()
     client = daemon.client()

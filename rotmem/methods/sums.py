@@ -88,15 +88,16 @@ class Sum:
         )
 
     def gives(self, answer: str) -> bool:
-        results, stated = self.results(), stated_numbers(answer)
-        return (
-            results is not None
-            and len(results) == len(stated)
-            and all(
-                abs(ours - theirs) <= max(TOLERANCE * abs(theirs), Fraction(1, 200))
-                for ours, theirs in zip(sorted(results), sorted(stated), strict=True)
-            )
-        )
+        return are_about(self.results() or [], answer)
+
+
+def are_about(numbers: Sequence[Fraction], answer: str) -> bool:
+    """Whether an answer states just these, but for rounding and order."""
+    stated = stated_numbers(answer)
+    return 0 < len(numbers) == len(stated) and all(
+        abs(ours - theirs) <= max(TOLERANCE * abs(theirs), Fraction(1, 200))
+        for ours, theirs in zip(sorted(numbers), sorted(stated), strict=True)
+    )
 
 
 def numbers_in(problem: str) -> set[Fraction]:

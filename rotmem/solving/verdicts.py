@@ -1,10 +1,14 @@
 """Whether a solve is right: by an expected answer, the user's checker, or later feedback."""
 
+import re
+
+from rotmem import structured
 from rotmem.domain import INGESTED, Basis, Solve, Verdict
 from rotmem.errors import BadInput, NotFound
 from rotmem.grading import Grader, check, patiently
 from rotmem.memory import effects, evidence, scopes
 from rotmem.memory.base import Memory
+from rotmem.methods.sums import are_about, stated_numbers
 from rotmem.solving import records
 from rotmem.solving.request import Request
 from rotmem.store import solves, traces
@@ -23,11 +27,19 @@ def judge(
         verdict = _grade(memory.grader, request.answer, request.problem, solve.reply, solve.finish)
         if verdict != "unverified":
             return verdict, "expected"
+        if request.origin == "calibration" and _is_near(solve.answer or "", request.answer):
+            return "right", "expected"
     if is_for_checker(memory, namespace, request, solve) and (vetted or request.waits):
         verdict = vetted or checked(memory, namespace, request, solve)
         if verdict != "unverified":
             return verdict, "checker"
     return UNVERIFIED
+
+
+def _is_near(answer: str, expected: str) -> bool:
+    """A draft has the examples' rounding and order. The other ways must not lose to it by those."""
+    is_block = structured.unfenced(expected) and re.search("[A-Za-z]", expected)
+    return not is_block and are_about(stated_numbers(answer), expected)
 
 
 def is_for_checker(memory: Memory, namespace: str, request: Request, solve: Solve) -> bool:

@@ -74,3 +74,17 @@ def test_a_loose_problem_is_drafted_only_where_most_drafts_pay(client, scripted,
     time.sleep(advice.EVIDENCE_SECONDS)
     assert client.solve(UNLIKE).way == way
     assert client.recall(FAR).way == "plain"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected", "verdict"),
+    [
+        ("The answer is 14, 33.", "33, 14", "right"),
+        ("The answer is 32.8125.", "32.8", "right"),
+        ("SELECT b FROM u WHERE n > 3;", "SELECT a FROM t WHERE n > 3;", "unverified"),
+    ],
+)
+def test_only_a_calibration_forgives_rounding_and_order(client, scripted, reply, expected, verdict):
+    scripted.reply, problem = reply, "How many has each?"
+    assert client.trial(problem, expected, "plain", calibrate=True).verdict == verdict
+    assert client.solve(problem, expected, "plain").verdict == "unverified"

@@ -14,6 +14,7 @@ MIN_TO_WITHDRAW = 5
 MIN_TO_PREFER = 30
 TRIAL_SHARE = 0.05
 CHEAPER = 0.9
+LAG = 0.05
 
 TIERS = ("sure", "likely", "doubtful")
 COMPARED = ("close", "related")  # the situations whose calibration chooses the fallback
@@ -57,7 +58,7 @@ def rivals(situation: str, model: ModelInfo) -> list[str]:
     """What a calibration tries beside a draft. Thinking from a match pays only if it is close."""
     if not model.thinks:
         return ["worked", "plain"]
-    return ["direct", "worked", "guided-ti" if model.prefills and situation == "close" else "plain"]
+    return [*UNTHINKING, *(THINKING if model.prefills and situation == "close" else ["plain"])]
 
 
 def varied(
@@ -145,6 +146,8 @@ def preferred(situation: str, ways: Sequence[str], tallies: Mapping[str, Tally])
     """A close match is used until it proves harmful; a related one only once it proves useful."""
     standing = [way for way in ways if not withdrawn(way, tallies)]
     best = standing[0] if standing and situation != "related" else "plain"
+    if best == "guided-ti" and _lags(tallies.get(best, Tally()), tallies.get("plain", Tally())):
+        best = "plain"
     for way in standing:
         if _beats(tallies.get(way, Tally()), tallies.get(best, Tally())):
             best = way
@@ -178,6 +181,12 @@ def _by_way(
 def _is_surely_better(ours: Tally, base: Tally) -> bool:
     gap = _gap(ours, base, MIN_TO_WITHDRAW)
     return gap is not None and gap.low > 0
+
+
+def _lags(ours: Tally, base: Tally) -> bool:
+    """Shortened thinking has cost right answers, so it does not get the benefit of the doubt."""
+    gap = _gap(ours, base, MIN_TO_WITHDRAW)
+    return gap is not None and gap.value < -LAG
 
 
 def _rivals(tallies: Mapping[str, Tally]) -> list[Tally]:

@@ -61,6 +61,12 @@ def test_a_thinking_model_starts_in_the_think_block_and_follows_the_evidence():
     assert simulation.run(500, 0.7, 0.7, capped=0.85)["capped"] > 0.85
 
 
+@pytest.mark.parametrize(("hits", "way"), [(7, "guided-ti"), (6, "plain")])
+def test_shortened_thinking_must_keep_up_with_whole_thinking(hits, way):
+    tallies = tallied(plain=(7, 8, 9), **{"guided-ti": (hits, 8, 3)})
+    assert policy.preferred("close", ["guided-ti", "capped", "worked"], tallies) == way
+
+
 def test_a_related_match_is_used_only_on_evidence():
     assert Simulation(0, "related").run(500, 0.3, 0.9).keys() == {"plain"}
     calibrated = {"plain": policy.Tally(100, 30, 4), "guided": policy.Tally(100, 50, 4)}

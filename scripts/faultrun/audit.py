@@ -38,6 +38,7 @@ BREACHES = {
         SELECT count(*) FROM traces t LEFT JOIN (
             SELECT unnest(guides) AS id, verdict FROM solves
             WHERE strong AND way NOT IN ('replay', 'adapt')
+              AND NOT (way = 'worked' AND cardinality(guides) > 1)
         ) s USING (id) GROUP BY t.namespace, t.id
         HAVING credits <> count(*) FILTER (WHERE verdict = 'right')
             OR debits <> count(*) FILTER (WHERE verdict = 'wrong')""",

@@ -86,7 +86,7 @@ def accepted(drafts: Drafts) -> frozenset[str]:
     tiers = set()
     for tier in TIERS:
         tallies = drafts.get(tier, {})
-        ours, others = tallies.get("adapt", Tally()), _rivals(_others(tallies))
+        ours, others = tallies.get("adapt", Tally()), _rivals(tallies)
         if tier == "sure":
             good = not any(_is_surely_better(other, ours) for other in others)
         else:
@@ -166,16 +166,12 @@ def _useful(drafts: Drafts) -> float | None:
     return hits / count if count >= MIN_TO_JUDGE else None
 
 
-def _others(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
-    return {way: tally for way, tally in tallies.items() if way != "adapt"}
-
-
 def _by_way(
     tiers: Sequence[Mapping[str, Tally]], ways: Sequence[str]
 ) -> tuple[dict[str, Tally], Tally]:
     """Each way over these tiers, and thinking as one."""
     pooled = {way: _pooled([t[way] for t in tiers if way in t]) for way in ("plain", *ways)}
-    return pooled, _pooled([pooled[way] for way in THINKING if way in pooled])
+    return pooled, _thought(pooled)
 
 
 def _is_surely_better(ours: Tally, base: Tally) -> bool:
@@ -191,9 +187,12 @@ def _lags(ours: Tally, base: Tally) -> bool:
 
 def _rivals(tallies: Mapping[str, Tally]) -> list[Tally]:
     """A problem is thought about in one way or the other, so either alone may rest on just one."""
-    thought = _pooled([tallies[way] for way in THINKING if way in tallies])
-    rest = [tally for way, tally in tallies.items() if way not in THINKING]
-    return [tally for tally in (thought, *rest) if tally.count]
+    rest = [tally for way, tally in tallies.items() if way not in ("adapt", *THINKING)]
+    return [tally for tally in (_thought(tallies), *rest) if tally.count]
+
+
+def _thought(tallies: Mapping[str, Tally]) -> Tally:
+    return _pooled([tallies[way] for way in THINKING if way in tallies])
 
 
 def _pooled(tallies: Sequence[Tally]) -> Tally:

@@ -118,7 +118,7 @@ class StoredFamily:
     members: list[str]
 
 
-@dataclass(slots=True)  # a frozen one takes four times as long to make, and a recall makes forty
+@dataclass(slots=True)  # a frozen one is slower to make, and a recall makes dozens
 class Neighbour:
     id: str
     problem: str

@@ -53,7 +53,7 @@ class Rule:
 
 def within(session: Session, sql: str, scope: str) -> str:
     """A search of one scope. It is exact where that holds little."""
-    few = session.value(f"SELECT {FEW}", narrow=bool(scope), scopes=[scope])
+    few = bool(scope) and session.value(f"SELECT {FEW}", narrow=True, scopes=[scope])
     return sql.replace("{visible}", IN_SCOPES if few else VISIBLE).replace("{exact}", "+ 0" * few)
 
 

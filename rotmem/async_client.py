@@ -43,7 +43,7 @@ class AsyncClient:
         return call
 
 
-async def _each(items: Generator[Any, None, None]) -> AsyncIterator[Any]:
+async def _each(items: Generator[Any]) -> AsyncIterator[Any]:
     # One thread, so that it is closed after the read under way.
     reader = ThreadPoolExecutor(1, "rotmem")
     try:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from inspect import getmembers, isclass
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, get_args
 from urllib.parse import quote, urlsplit
 
 import httpx
@@ -21,7 +21,6 @@ from rotmem.errors import RotmemError
 from rotmem.home import Home
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _ERRORS: dict[str, type[RotmemError]] = dict(getmembers(errors, isclass))
@@ -172,7 +171,7 @@ class Client:
     def _refusal(self, response: httpx.Response) -> RotmemError:
         try:
             return _error(response.json()["error"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             return NoDaemon(f"{self.url} answered {response.status_code}, and not as rotmem does.")
 
 
@@ -182,7 +181,7 @@ def _error(fault: Json) -> RotmemError:
     return error
 
 
-def _made(kind: type[T], data: Json) -> T:
+def _made[T](kind: type[T], data: Json) -> T:
     """A newer daemon's other fields are ignored."""
     values = {}
     for field in fields(kind):  # type: ignore[arg-type]

@@ -78,7 +78,7 @@ class Home:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return int(self._lock.read_text("utf-8") or 0) or None
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             pass
         except OSError as error:
             raise RotmemError(

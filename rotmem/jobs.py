@@ -175,7 +175,7 @@ class Jobs:
         ids = [id for item in items for id in item["ids"]]
         try:
             changes.update(job.handle(namespace, [item["key"] for item in items]))
-        except (DatabaseDown, ModelDown, NotNow):
+        except DatabaseDown, ModelDown, NotNow:
             raise
         except Exception as error:
             if len(items) > 1:  # find the item at fault, and let the others through

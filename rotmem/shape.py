@@ -50,7 +50,7 @@ class Shape:
         """The calls that a reply from memory stands for, if any. None if it is not valid here."""
         try:
             data = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             data = None
         items = data if isinstance(data, list) else [data]
         if self.options.get("tools") and items and all(map(_is_call, items)):
@@ -97,7 +97,7 @@ def calls_as_text(calls: Sequence[ToolCall]) -> str:
 def _arguments(call: ToolCall) -> Any:
     try:
         return json.loads(call.arguments or "{}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return call.arguments
 
 

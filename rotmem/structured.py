@@ -84,7 +84,7 @@ def data(text: str) -> Any:
 def query(text: str) -> exp.Expr | None:
     try:
         statement, *others = sqlglot.parse(text, dialect=DIALECT)
-    except (sqlglot.errors.SqlglotError, RecursionError, ValueError):
+    except sqlglot.errors.SqlglotError, RecursionError, ValueError:
         return None
     known = isinstance(statement, exp.Query | exp.DML | exp.DDL) and not any(others)
     return statement if known else None
@@ -125,7 +125,7 @@ def _json(reply: str) -> Block | None:
         start = found.end() - len(found[0].lstrip())
         try:
             end = _DECODER.raw_decode(reply, start)[1]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         # "[1] First, ..." is prose.
         if '"' in found[0] or not reply[end:].strip():

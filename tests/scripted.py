@@ -193,7 +193,7 @@ class ScriptedModel:
             while self.fault == "stall":
                 await asyncio.sleep(0.02)
             return await self._answer(request, body, chat, used, asked or self.context - used)
-        except (asyncio.CancelledError, ConnectionError):
+        except asyncio.CancelledError, ConnectionError:
             self.cancelled += 1
             raise asyncio.CancelledError from None
         finally:

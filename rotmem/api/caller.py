@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Concatenate, ParamSpec, TypeVar
+from typing import Annotated, Concatenate
 
 from fastapi import Depends, Header, Query, Request, Security
 from fastapi.security import HTTPBearer
@@ -15,9 +15,6 @@ from rotmem.jobs import Jobs
 from rotmem.memory.base import Memory
 from rotmem.solving import use
 from rotmem.solving.use import Use
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Caller:
             raise Forbidden(f"This key is bound to the namespace {bound}: use that one.")
         return bound or next(iter(asked), "default")
 
-    async def run(
+    async def run[**P, T](
         self,
         in_body: str | None,
         work: Callable[Concatenate[Memory, str, P], T],

@@ -82,7 +82,7 @@ class Meters:
 
         try:
             return await asyncio.wait_for(asyncio.to_thread(count), HEALTH_SECONDS)
-        except (DatabaseDown, TimeoutError):
+        except DatabaseDown, TimeoutError:
             return None
 
     def _work(self, queue: list[Row]) -> Iterator[Metric]:

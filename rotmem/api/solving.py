@@ -66,9 +66,7 @@ async def feedback(id: Id, body: FeedbackBody, caller: Keeper) -> dict[str, Any]
     return await caller.run(body.namespace, verdicts.feedback, id, right, answer, body.clear)
 
 
-async def _events(
-    caller: Caller, namespace: str, asked: requests.Request
-) -> AsyncGenerator[bytes, None]:
+async def _events(caller: Caller, namespace: str, asked: requests.Request) -> AsyncGenerator[bytes]:
     async with aclosing(caller.app.solver.stream(namespace, asked)) as events:
         async for one in events:
             if isinstance(one, Delta):

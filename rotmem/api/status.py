@@ -63,6 +63,6 @@ async def status(caller: Keeper) -> dict[str, Any]:
 async def _database_is_up(app: App) -> bool:
     try:
         await asyncio.wait_for(asyncio.to_thread(app.memory.database.versions), HEALTH_SECONDS)
-    except (DatabaseDown, TimeoutError):
+    except DatabaseDown, TimeoutError:
         return False
     return True

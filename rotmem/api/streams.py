@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Coroutine, Mapping
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Any
 
 from starlette.responses import StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
@@ -13,14 +13,13 @@ from rotmem.errors import RotmemError
 from rotmem.inference.wire.writing import event
 
 MAX_AHEAD_BYTES = 32 * 2**20
-T = TypeVar("T")
 
 
 class Left(RotmemError):
     status = 499
 
 
-async def while_connected(receive: Receive, working: Coroutine[Any, Any, T]) -> T:
+async def while_connected[T](receive: Receive, working: Coroutine[Any, Any, T]) -> T:
     async def leaving() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
@@ -37,7 +36,7 @@ async def while_connected(receive: Receive, working: Coroutine[Any, Any, T]) -> 
     return task.result()
 
 
-async def ahead(chunks: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
+async def ahead(chunks: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
     """Made whether or not the client reads, so that a paused one holds no slot."""
     held, arrived, taken = bytearray(), asyncio.Event(), asyncio.Event()
 
@@ -72,7 +71,7 @@ class EventStream(StreamingResponse):
 
     def __init__(
         self,
-        chunks: AsyncGenerator[bytes, None],
+        chunks: AsyncGenerator[bytes],
         media_type: str = "text/event-stream",
         headers: Mapping[str, str] = {},
     ) -> None:

@@ -28,7 +28,7 @@ async def export(caller: Keeper, request: Request) -> EventStream:
     """The namespace as of one moment. The last line of a whole export has the kind `end`."""
     namespace = caller.namespace()
 
-    async def admitted() -> AsyncGenerator[bytes, None]:
+    async def admitted() -> AsyncGenerator[bytes]:
         with request.app.state.exports.one(namespace):
             async with aclosing(_chunks(transfer.export(caller.app.memory, namespace))) as chunks:
                 async for chunk in chunks:
@@ -42,7 +42,7 @@ def slots() -> Slots:
     return Slots(4, 1, 8, "Other exports are under way: retry when one has ended.")
 
 
-async def _chunks(lines: Generator[str, None, None]) -> AsyncGenerator[bytes, None]:
+async def _chunks(lines: Generator[str]) -> AsyncGenerator[bytes]:
     # One thread, so that when the client leaves, the snapshot is closed after the read under way.
     reader, loop, begun = ThreadPoolExecutor(1, "export"), asyncio.get_running_loop(), False
     try:

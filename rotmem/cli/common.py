@@ -28,7 +28,7 @@ class Place:
     url: str | None
     json: bool = False
 
-    def client(self) -> "Client":
+    def client(self) -> Client:
         # httpx would load its own command line, and with it rich and pygments.
         sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
         from rotmem.client import Client
@@ -37,7 +37,7 @@ class Place:
             return Client(self.url, os.environ.get("ROTMEM_KEY", ""), self.namespace)
         return Client.local(self.namespace, self.config)
 
-    def settings(self) -> "Settings":
+    def settings(self) -> Settings:
         from rotmem.config import load
         from rotmem.home import Home
 

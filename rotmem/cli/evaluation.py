@@ -36,7 +36,7 @@ UNUSED = {
 class Bar:
     """Off a terminal the bar is drawn only at the end, so a line is written now and then."""
 
-    def __init__(self, progress: "Progress") -> None:
+    def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._task = progress.add_task("trials", note="", visible=False)
         self._total = self._done = self.failed = 0

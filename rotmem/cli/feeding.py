@@ -72,7 +72,7 @@ def ingest(
         raise RotmemError("\n".join(refused))
 
 
-def _send(upload: "Upload", file: str, fields: dict[str, str], source: str) -> None:
+def _send(upload: Upload, file: str, fields: dict[str, str], source: str) -> None:
     from rotmem import formats
 
     size = Path(file).stat().st_size if Path(file).is_file() else None

@@ -25,7 +25,7 @@ fields_option = click.option(
 )
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     """On standard error. Each task has a `note`."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn

@@ -150,13 +150,13 @@ def _summary(solved: Solve) -> str:
 
 
 def _solve_file(
-    client: "Client", file: str, fields: dict[str, str], concurrency: int, options: dict[str, Any]
+    client: Client, file: str, fields: dict[str, str], concurrency: int, options: dict[str, Any]
 ) -> None:
     from concurrent.futures import Future, ThreadPoolExecutor
 
     from rotmem import formats
 
-    def one(row: "Row") -> dict[str, Any]:
+    def one(row: Row) -> dict[str, Any]:
         if row.record is None:
             return {"row": row.number, "error": row.reason or "it is not a problem"}
         known = {"row": row.number, "problem": row.record.problem}

@@ -133,7 +133,7 @@ class Columns:
             for part in path.split("."):
                 value = unpacked(value)
                 value = value[_key(value, part) if isinstance(value, dict) else int(part)]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             if field in ("problem", "solution", "answer"):
                 raise BadInput(
                     f"no column {path!r} among {listing(self.row)}; correct --field {field}={path}"

@@ -101,7 +101,7 @@ def _parsed(path: str, fields: Mapping[str, str], progress: Callable[[int], None
                 size = file.seek(0, os.SEEK_END)
                 floor = len(start)
                 yield from parquet.rows(file, lambda done: progress(max(floor, int(done * size))))
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile:
         raise BadInput("the gzip data is damaged or cut short; copy the file again") from None
     except UnicodeError:
         raise BadInput(NOT_UTF8) from None

@@ -58,7 +58,7 @@ def call(row: Mapping[str, Any]) -> Call:
         told, question = _asked(request)
         samples = _samples(unpacked(next((row[name] for name in _REPLIES if row.get(name)), None)))
         shaped = Shape(request).text if all(is_readable(request).values()) else ""
-    except (AttributeError, LookupError, TypeError):
+    except AttributeError, LookupError, TypeError:
         raise BadInput("the logged call has an unknown form; name its parts with --field") from None
     if any(
         mark in json.dumps([told, question, samples]) for mark in ("-by-litellm", "litellm_trunc")

@@ -25,7 +25,7 @@ Parsed = Iterator[tuple[int, object]]
 
 
 class Text:
-    def __init__(self, stream: "io.BufferedReader[Any]") -> None:
+    def __init__(self, stream: io.BufferedReader[Any]) -> None:
         sample = stream.peek()
         found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=_ENCODINGS)
         if found["encoding"] == "Windows-1252" and _NOT_WESTERN.search(sample):

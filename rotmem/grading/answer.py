@@ -25,7 +25,7 @@ class Answer:
     """Another value that the prose may mean."""
 
     @classmethod
-    def of(cls, text: str, **facts: Any) -> "Answer":
+    def of(cls, text: str, **facts: Any) -> Answer:
         if block := structured.unfenced(text):
             return cls(text, block.kind, **facts)
         return cls(text, "polar" if text.lower().strip(". ") in POLAR else "value", **facts)

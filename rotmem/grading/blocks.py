@@ -28,7 +28,7 @@ def _same_data(one: Any, other: Any) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(_same_data(one[k], other[k]) for k in one)
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same_data, one, other))
+        return len(one) == len(other) and all(map(_same_data, one, other, strict=False))
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
@@ -54,5 +54,5 @@ def _program(text: str) -> str:
     """Python is compared without its comments and layout; other code as it is written."""
     try:
         return ast.dump(ast.parse(text))
-    except (SyntaxError, ValueError, MemoryError):
+    except SyntaxError, ValueError, MemoryError:
         return "\n".join(line.rstrip() for line in text.splitlines())

@@ -26,7 +26,7 @@ class Grader:
         self._formulas = partial(self._workers.equal)
 
     @property
-    def hurried(self) -> "Grader":
+    def hurried(self) -> Grader:
         """For one who holds a lock or keeps a caller waiting: it raises Slow, and does not wait."""
         other = copy(self)
         other._formulas = partial(self._workers.equal, hurried=True)

@@ -46,7 +46,7 @@ def all_same(
     gold: Sequence[Quantity],
     answer: Sequence[Quantity],
 ) -> bool | None:
-    found = set(map(same, gold, answer))
+    found = set(map(same, gold, answer, strict=False))
     return False if False in found else None if None in found else True
 
 

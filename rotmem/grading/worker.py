@@ -17,7 +17,7 @@ from contextlib import suppress
 from functools import wraps
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,6 @@ MAX_IDLE = 2
 MAX_KNOWN = 50_000
 
 _REPLIES = {b"y": True, b"n": False, b"?": None}
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Slow(Exception):
@@ -40,7 +38,7 @@ class Slow(Exception):
         self.finish = finish
 
 
-def patiently(work: Callable[P, T]) -> Callable[P, T]:
+def patiently[**P, T](work: Callable[P, T]) -> Callable[P, T]:
     """For a transaction that compares in a hurry: it is begun again after each slow comparison."""
 
     @wraps(work)

@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
@@ -52,9 +52,6 @@ class _Switches(BaseModel):
     enable_thinking: bool | None = None
 
 
-_Shape = TypeVar("_Shape", bound=BaseModel)
-
-
 def read_request(body: Options) -> tuple[Prompt, Sampling]:
     request = _read(_Request, body)
     messages = tuple(
@@ -73,7 +70,7 @@ def read_switches(options: Options) -> Options:
     return _read(_Switches, options.get("chat_template_kwargs", {})).model_dump(exclude_none=True)
 
 
-def _read(shape: type[_Shape], fields: Options) -> _Shape:
+def _read[Shape: BaseModel](shape: type[Shape], fields: Options) -> Shape:
     try:
         return shape.model_validate(fields)
     except ValidationError as error:

@@ -74,7 +74,7 @@ class Connection:
             async with asyncio.timeout(self._stall_seconds):
                 try:
                     reply = await send()
-                except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+                except aiohttp.ServerDisconnectedError, aiohttp.ClientOSError:
                     # On a busy machine the server can close an idle connection as it is reused.
                     reply = await send()
         except (aiohttp.ClientError, OSError) as error:

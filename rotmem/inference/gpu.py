@@ -21,7 +21,7 @@ def gpus() -> list[Gpu]:
     command = ["nvidia-smi", QUERY, "--format=csv,noheader,nounits"]
     try:
         listing = subprocess.run(command, capture_output=True, text=True, timeout=20, check=True)
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return []
     rows = [
         row

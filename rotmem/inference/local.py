@@ -57,13 +57,13 @@ class LocalModel(Model):
         async with aclosing(self.generate(*chat_format.read_request(body))) as events:
             yield await chat_format.write_reply(body, self.name, events)
 
-    def _load(self) -> "Weights":
+    def _load(self) -> Weights:
         from rotmem.inference.weights import Weights  # imports torch
 
         return Weights(self.name)
 
     @property
-    def _weights(self) -> "Weights":
+    def _weights(self) -> Weights:
         if not self._loaded:
             raise ModelDown(NOT_LOADED)
         return self._loaded

@@ -13,7 +13,7 @@ from rotmem.inference.escape import escape
 from rotmem.inference.splitter import Splitter
 from rotmem.inference.template import CLOSE, THINKING_ON, Template
 
-Events = AsyncGenerator[Delta | Finish, None]
+Events = AsyncGenerator[Delta | Finish]
 Options = Mapping[str, Any]
 
 CHAT = "/v1/chat/completions"
@@ -56,7 +56,7 @@ class Model(ABC):
         """Of the models that may be asked for, this one first."""
         return [self.name]
 
-    async def named(self, name: str | None) -> "Model":
+    async def named(self, name: str | None) -> Model:
         """The model that a request asks for, if there is one of that name; otherwise this one."""
         return self
 

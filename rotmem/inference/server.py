@@ -156,7 +156,7 @@ class ServerModel(Model):
             body = await self._connection.read(reply)
         try:
             owners = {str(m["id"]): m.get("owned_by") for m in json.loads(body)["data"]}
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             owners = {}
         if not wanted and not owners:
             raise ModelRefused(
@@ -211,7 +211,7 @@ class ServerModel(Model):
             if "text" in answer:  # SGLang's name for it
                 answer = {"prompt": answer["text"]} | answer
             return [answer[field] for field in fields]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise ModelRefused(
                 f"The model server's {path} does not answer as vLLM's does: choose another way."
             ) from None

@@ -1,8 +1,8 @@
 """One problem's view of memory: its matches, and the walks that start from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from functools import cached_property
 
 from rotmem.domain import Closeness, Match, Recall, Step
 from rotmem.embedding import Vectors
@@ -21,19 +21,6 @@ SHOWN = 5
 AGREEING = 3
 LOOSEST = 2 / 3  # of `graph.draft`. Among few traces, even those with the method fit loosely.
 NEAR = 20  # neighbours, whose methods a draft may have
-
-T = TypeVar("T")
-
-
-class once(Generic[T]):
-    """`cached_property` without its lock, which in Python 3.11 lets one recall run at a time."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
-
-    def __get__(self, instance: object, _: type) -> T:
-        vars(instance)[self._compute.__name__] = value = self._compute(instance)
-        return value
 
 
 @dataclass(frozen=True)
@@ -68,7 +55,7 @@ class Search:
         self.unreplayed = ""
         """Why replay declined, once it has."""
 
-    @once
+    @cached_property
     def matches(self) -> tuple[Match, ...]:
         """Of the traces that may guide."""
         guides = self.query.guides
@@ -157,22 +144,22 @@ class Search:
     ) -> tuple[Step, ...]:
         return tuple(search.walk(self.session, vector, entry, rule, form, self._excluded))
 
-    @once
+    @cached_property
     def _vector(self) -> Vectors:
         return self._embedder.one(focus(self.query.problem))
 
-    @once
+    @cached_property
     def _scopes(self) -> list[str]:
         return list(dict.fromkeys([*self.query.examples, *(self.query.guides or ())]))
 
-    @once
+    @cached_property
     def _excluded(self) -> list[str]:
         if not self.query.held_out:
             return []
         keys = [scopes.key(scope, self.query.problem) for scope in self._scopes]
         return [trace.id for trace in traces.of_problems(self.session, keys)]
 
-    @once
+    @cached_property
     def _candidates(self) -> tuple[list[Neighbour], dict[str, float]]:
         """The nearest by embedding, then those that the indexes propose; and their scores there."""
         count = CANDIDATES + len(self._excluded)
@@ -187,16 +174,16 @@ class Search:
         rows = [row for row in rows if row.id not in self._excluded]
         return rows, {id: s for one in scored for id, s in one.of([r.id for r in rows]).items()}
 
-    @once
+    @cached_property
     def _ranked(self) -> list[ranking.Ranked]:
         return ranking.rank(self.query.problem, *self._candidates)
 
-    @once
+    @cached_property
     def _guiding(self) -> list[Neighbour]:
         guides = self.query.guides
         return [row for row in self._candidates[0] if guides is None or row.scope in guides]
 
-    @once
+    @cached_property
     def _with_methods(self) -> list[ranking.Ranked]:
         return [
             one

@@ -28,7 +28,7 @@ class Outcome:
     rejected: dict[int, str] = field(default_factory=dict)
 
 
-def export(memory: Memory, namespace: str) -> Generator[str, None, None]:
+def export(memory: Memory, namespace: str) -> Generator[str]:
     """The lines, all as of one moment. Only a whole export has the last one."""
     counts = dict.fromkeys(KINDS, 0)
     with memory.database.snapshot(namespace) as session:

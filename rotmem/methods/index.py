@@ -89,7 +89,7 @@ class Index:
             for term, p in found.items()
         }
 
-    def scores(self, problem: str) -> "Scores":
+    def scores(self, problem: str) -> Scores:
         words = _words(focus(problem))
         weights = self._weighed(_terms(words, self._guess(words)))
         found = [

@@ -24,6 +24,6 @@ class Method:
         return "m_" + sha256(f"{self.kind} {self.outline}".encode()).hexdigest()[:16]
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Method":
+    def from_json(cls, data: dict[str, Any]) -> Method:
         copied = tuple((value, place) for value, place in data["copied"])
         return cls(data["kind"], data["outline"], data["draft"], copied, tuple(data["constants"]))

@@ -42,7 +42,7 @@ class Shown:
     def is_sum(self) -> bool:
         return self.method.kind in ("formula", "equations")
 
-    def is_like(self, other: "Shown") -> bool:
+    def is_like(self, other: Shown) -> bool:
         """Whether the two can be examples for one draft."""
         same = self.method.kind == other.method.kind or (self.is_sum and other.is_sum)
         return same and self.problem != other.problem

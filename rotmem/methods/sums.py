@@ -32,7 +32,7 @@ class Sum:
     formula: Expression | None = None
 
     @classmethod
-    def read(cls, draft: str) -> "Sum | None":
+    def read(cls, draft: str) -> Sum | None:
         lines = [line for line in re.split(r"[;\n]", draft.strip().strip("`")) if line.strip()]
         sides = [[algebra.read(side) for side in line.split("=")] for line in lines]
         if not 0 < len(lines) <= systems.MAX_EQUATIONS or any(None in line for line in sides):

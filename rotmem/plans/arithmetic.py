@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rotmem.numerals import HYPHEN, NUMBER_WORDS, decimal, quantity_at
 from rotmem.plans.tokens import is_currency_sign, pieces
@@ -16,10 +16,10 @@ MAX_UNIT_WORDS = 6
 
 class Operation(NamedTuple):
     op: str
-    operands: tuple["Expression", ...]
+    operands: tuple[Expression, ...]
 
 
-Expression: TypeAlias = Fraction | str | Operation
+type Expression = Fraction | str | Operation
 """A number, a name, or an operation on expressions."""
 
 _OPERATORS = {
@@ -131,7 +131,7 @@ def parse(
     """A formula over the given names, or None when the text is anything else."""
     try:
         return _convert(ast.parse(source, mode="eval").body, names, functions)
-    except (SyntaxError, ValueError, KeyError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, KeyError, RecursionError, MemoryError:
         return None
 
 

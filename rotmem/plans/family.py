@@ -57,7 +57,7 @@ class Family:
         }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Family":
+    def from_json(cls, data: dict[str, Any]) -> Family:
         return cls(
             members=tuple(data["members"]),
             state=data["state"],

@@ -57,7 +57,7 @@ class Form:
         return text
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Form":
+    def from_json(cls, data: dict[str, Any]) -> Form:
         parts = (p if isinstance(p, str) else Hole(p[0], tuple(p[1]), p[2]) for p in data["parts"])
         return cls(data["origin"], tuple(parts))
 

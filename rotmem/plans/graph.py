@@ -41,7 +41,7 @@ def close(one: float, other: float) -> bool:
 @dataclass(frozen=True, eq=False)
 class Node:
     op: str
-    operands: tuple["Node", ...]
+    operands: tuple[Node, ...]
     values: tuple[float, ...]
     """On each instance, and last on made-up quantities that are in no relation to each other."""
     sources: int = 0
@@ -82,8 +82,8 @@ class Graph:
         if len(given) < len(operands):
             return None
         try:
-            values = tuple(map(APPROXIMATE[op], *(node.values for node in given)))
-        except (ArithmeticError, ValueError):
+            values = tuple(map(APPROXIMATE[op], *(node.values for node in given), strict=False))
+        except ArithmeticError, ValueError:
             return None
         if op in _MARKS:
             values = (*values[:-1], _MARKS[op] + sum(node.values[-1] for node in given))
@@ -111,7 +111,7 @@ class Graph:
         return held
 
     def fingerprint(self, node: Node) -> str:
-        return f"{sum(map(operator.mul, self._weights, node.values)) + math.pi:.11g}"
+        return f"{sum(map(operator.mul, self._weights, node.values, strict=False)) + math.pi:.11g}"
 
     def to_plan(
         self, answers: Sequence[Node], stated: Sequence[Node], pairs: Iterable[tuple[Node, Node]]

@@ -64,7 +64,7 @@ class Line(NamedTuple):
     """Earlier lines; for `quantity` its position, and for `constant` its two terms."""
 
     @classmethod
-    def constant(cls, value: Fraction) -> "Line":
+    def constant(cls, value: Fraction) -> Line:
         return cls("constant", (value.numerator, value.denominator))
 
 
@@ -77,7 +77,7 @@ class Plan:
     stated: tuple[int, ...]
     """The lines whose values the family's traces write down."""
 
-    def extended(self, lines: Iterable[Line]) -> "Plan":
+    def extended(self, lines: Iterable[Line]) -> Plan:
         return Plan((*self.lines, *lines), self.answers, self.stated)
 
     def run(self, quantities: Sequence[Fraction]) -> Values:
@@ -160,7 +160,7 @@ class Plan:
         return f"{left} {op.replace('*', '×')} {right}", level
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Plan":
+    def from_json(cls, data: dict[str, Any]) -> Plan:
         lines = tuple(Line(op, tuple(map(int, args))) for op, args in data["lines"])
         return cls(lines, tuple(data["answers"]), tuple(data["stated"]))
 

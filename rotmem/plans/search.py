@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice, pairwise, permutations, product
-from typing import TypeAlias
 
 from rotmem.plans.graph import APPROXIMATE, Graph, Node, close
 
@@ -18,7 +17,7 @@ MAX_SUM_TERMS = 12
 MAX_DEEP_ATOMS = 24
 MAX_UNUSED = 8
 
-Recipe: TypeAlias = Node | tuple[str, "Recipe"] | tuple[str, "Recipe", "Recipe"]
+type Recipe = Node | tuple[str, "Recipe"] | tuple[str, "Recipe", "Recipe"]
 Point = tuple[float, float]
 Table = dict[float, list[Recipe]]
 

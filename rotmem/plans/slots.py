@@ -28,7 +28,7 @@ class Slot:
     takes_nouns: bool
 
     @classmethod
-    def of(cls, fillers: Sequence[Filler], english: bool) -> "Slot":
+    def of(cls, fillers: Sequence[Filler], english: bool) -> Slot:
         counts = Counter(spelling(filler) for filler in fillers)
         longest = max(map(len, fillers))
         words = [[t for t in filler if t.kind == "word"] for filler in fillers]
@@ -102,7 +102,7 @@ class Pairing:
     """Any word of the kind will do, as one currency does for another."""
 
     @classmethod
-    def of(cls, kind: str, rows: Sequence[Sequence[Filler]], interchangeable: bool) -> "Pairing":
+    def of(cls, kind: str, rows: Sequence[Sequence[Filler]], interchangeable: bool) -> Pairing:
         places = sorted(
             {n for row in rows for n, filler in enumerate(row) if _of_kind(filler, kind)}
         )

@@ -69,7 +69,7 @@ class TextFamily:
     def takes(self, problem: str) -> bool:
         values = self.template.values_in(problem)
         return values is not None and all(
-            map(Blank.takes, self.blanks, values, self.template.numeric)
+            map(Blank.takes, self.blanks, values, self.template.numeric, strict=False)
         )
 
     def is_contradicted_by(self, example: Example, same: Same) -> bool:
@@ -100,7 +100,7 @@ class TextFamily:
         return asdict(replace(self, numbers=())) | {"numbers": numbers}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "TextFamily":
+    def from_json(cls, data: dict[str, Any]) -> TextFamily:
         shape = data["template"]
         reply = tuple(part if isinstance(part, str) else Place(*part) for part in shape["reply"])
         typed: dict[str, Any] = {

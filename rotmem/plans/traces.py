@@ -29,7 +29,7 @@ class Instance:
     answer: Fraction | None
 
     @classmethod
-    def of(cls, example: Example) -> "Instance | None":
+    def of(cls, example: Example) -> Instance | None:
         reading = read(example.problem)
         return None if reading is None else cls(example, reading, answer_value(example.answer))
 

@@ -43,7 +43,7 @@ class Wording:
     """For each quantity that may be a label, the only values that it takes."""
 
     @classmethod
-    def of(cls, readings: Sequence[Reading]) -> "Wording":
+    def of(cls, readings: Sequence[Reading]) -> Wording:
         # One instance with a clause of its own would blur the slots around that clause.
         frames = [tuple([t.key for t in r.tokens if t.kind == "link"]) for r in readings]
         counts = Counter(frames)
@@ -104,7 +104,7 @@ class Wording:
                 return False
         return True
 
-    def closed(self, labels: tuple[tuple[str, ...], ...], actors: bool) -> "Wording":
+    def closed(self, labels: tuple[tuple[str, ...], ...], actors: bool) -> Wording:
         """The same, taking no word or label that it has not seen, and no name but of `actors`."""
         before = [key for key, after in pairwise(("`.", *self.pattern)) if after == SLOT]
         acting = {at for at, key in enumerate(before) if key not in _BEFORE_A_PLACE}
@@ -166,7 +166,7 @@ class Wording:
         )
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Wording":
+    def from_json(cls, data: dict[str, Any]) -> Wording:
         fields = _frozen(data)
         fields["slots"] = tuple(Slot(**slot) for slot in fields["slots"])
         fields["pairings"] = tuple(Pairing(**pairing) for pairing in fields["pairings"])

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 from rotmem.config import ModelSettings
 from rotmem.domain import ModelInfo, Recall
@@ -20,7 +20,6 @@ from rotmem.store.database import Session
 
 EVIDENCE_SECONDS = 1
 MAX_REMEMBERED = 10_000
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -180,7 +179,7 @@ class Adviser:
         prices = self._memory.settings.model
         return self._remembered((session.namespace, model), lambda: drafts(session, prices, model))
 
-    def _remembered(self, key: tuple[str, ...], read: Callable[[], T]) -> T:
+    def _remembered[T](self, key: tuple[str, ...], read: Callable[[], T]) -> T:
         until, found = self._evidence.get(key, (0, None))
         if time.monotonic() > until:
             if len(self._evidence) > MAX_REMEMBERED:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from rotmem.domain import Usage
 from rotmem.solving.calls import CHARS_PER_TOKEN, Calls
@@ -11,15 +11,13 @@ from rotmem.store import solves
 
 GLANCE_SECONDS = 0.05
 AT_ONCE = 16
-T = TypeVar("T")
-Item = TypeVar("Item")
 
 
 class NotNow(Exception):
     """The model is busy or down, or the day's budget is spent. The work stays queued."""
 
 
-async def each(
+async def each[Item, T](
     solver: Solver, work: Callable[[Item], Awaitable[T]], items: Iterable[Item]
 ) -> list[T]:
     """Several at once, if the model batches. What is begun is paid for, so no failure stops it."""
@@ -34,7 +32,7 @@ async def each(
     return [task.result() for task in tasks]
 
 
-async def spend(
+async def spend[T](
     solver: Solver,
     namespace: str,
     prompt: str,

@@ -29,7 +29,7 @@ class Output:
     rest: Mapping[str, Any] = field(default_factory=dict)
 
 
-Events = AsyncGenerator[Delta | Output, None]
+Events = AsyncGenerator[Delta | Output]
 
 
 class Calls:

@@ -4,21 +4,18 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from rotmem.errors import Busy
 
 THREADS = 8
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Threads:
     def __init__(self) -> None:
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def run(
+    async def run[**P, T](
         self, namespace: str, work: Callable[P, T], /, *arguments: P.args, **named: P.kwargs
     ) -> T:
         """Work that may be slow. What waits its turn holds no thread and no connection."""

@@ -60,7 +60,7 @@ class Solver:
         self.observers: list[Callable[[str, Solve], None]] = []
         """Each is told of every finished solve, with its namespace."""
 
-    async def stream(self, namespace: str, request: Request) -> AsyncGenerator[Event, None]:
+    async def stream(self, namespace: str, request: Request) -> AsyncGenerator[Event]:
         """A Start, Deltas, then the End. Closing it early cancels the generation."""
         calls = Calls(await self.model.named(request.model))
         climbing = self.climb(namespace, request, calls, request.id or records.new_id())
@@ -69,7 +69,7 @@ class Solver:
                 async with aclosing(climbing) as events:
                     async for event in events:
                         yield event
-            except (ModelDown, ModelRefused):
+            except ModelDown, ModelRefused:
                 if not request.is_test:
                     await self.count_failure(namespace, calls.model.name, calls.usage)
                 raise
@@ -86,7 +86,7 @@ class Solver:
 
     async def climb(
         self, namespace: str, request: Request, calls: Calls, id: str
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[Event]:
         """Each way in its turn, until one answers."""
         began, attempt = time.monotonic(), Attempt(request, self.memory, calls)
         advice = first = await self._advise(namespace, attempt, PLAIN)
@@ -258,7 +258,7 @@ def _tier(request: Request, advice: Advice) -> str | None:
     return request.draft or (policy.UNDRAFTED if rival and near else None)
 
 
-async def last(events: AsyncGenerator[Event, None]) -> End:
+async def last(events: AsyncGenerator[Event]) -> End:
     async with aclosing(events):
         [end] = [event async for event in events if isinstance(event, End)]
     return end

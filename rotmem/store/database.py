@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import psycopg
@@ -23,7 +23,6 @@ from rotmem.errors import BadInput, DatabaseDown
 from rotmem.store.migrate import migrate, prepare
 
 Row = dict[str, Any]
-T = TypeVar("T")
 
 TRUSTED_SECONDS = 1
 CONNECTION_DEFAULTS = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "client_encoding": "utf8"}
@@ -63,7 +62,7 @@ class Session:
     def all(self, sql: str, **values: Any) -> list[Row]:
         return self.run(sql, **values).fetchall()
 
-    def rows(self, kind: type[T], sql: str, **values: Any) -> list[T]:
+    def rows[T](self, kind: type[T], sql: str, **values: Any) -> list[T]:
         return [kind(**row) for row in self.all(sql, **values)]
 
     def one(self, sql: str, **values: Any) -> Row | None:

@@ -1,13 +1,11 @@
 """Which version of the rules made the derived data, and making it again."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 from rotmem.store.database import Session, columns_of
 from rotmem.store.rows import StoredSolve, Trace
 
 PAGE = 500
-T = TypeVar("T", Trace, StoredSolve)
 
 
 def adopt(session: Session, version: int) -> None:
@@ -31,7 +29,7 @@ def adopt(session: Session, version: int) -> None:
     )
 
 
-def pages(session: Session, kind: type[T]) -> Iterator[list[T]]:
+def pages[T: (Trace, StoredSolve)](session: Session, kind: type[T]) -> Iterator[list[T]]:
     """Every trace, or every solve that kept its text."""
     table, after = "traces" if kind is Trace else "solves", ""
     while page := session.rows(

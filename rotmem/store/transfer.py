@@ -20,7 +20,7 @@ SOURCES = {
 }
 
 
-def rows(session: Session, kind: str, columns: Iterable[str]) -> Generator[Row, None, None]:
+def rows(session: Session, kind: str, columns: Iterable[str]) -> Generator[Row]:
     """In a transaction."""
     source = SOURCES[kind].replace("{ns}", f"'{session.namespace}'")
     with session.connection.cursor(kind, row_factory=dict_row) as cursor:

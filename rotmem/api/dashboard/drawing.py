@@ -19,7 +19,7 @@ class Node:
     via: str
     """The kind of edge that reaches it, or `entry`."""
     weight: float | None = None
-    neighbours: tuple["Node", ...] = ()
+    neighbours: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """An OpenAI chat request, as far as rotmem reads it."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -10,8 +10,6 @@ from rotmem.domain import WayName
 from rotmem.errors import BadInput
 from rotmem.formats import clean
 from rotmem.inference.wire.writing import text_of
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Extras(Body):
@@ -69,7 +67,7 @@ class Chat(BaseModel):
 def as_object(raw: bytes) -> dict[str, Any]:
     try:
         body = json.loads(raw)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         body = None
     if not isinstance(body, dict):
         raise BadInput("The body is not a JSON object: send one.")
@@ -85,7 +83,7 @@ def extras(body: dict[str, Any]) -> Extras:
     return _validated(Extras, {} if given is None else given, "rotmem")
 
 
-def _validated(kind: type[Shape], fields: Any, *within: str) -> Shape:
+def _validated[Shape: BaseModel](kind: type[Shape], fields: Any, *within: str) -> Shape:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:

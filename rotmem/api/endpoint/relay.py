@@ -40,7 +40,7 @@ class Relay(EventStream):
 
     async def _forward(
         self, path: str, body: dict[str, Any], headers: Mapping[str, str] | None
-    ) -> AsyncGenerator[bytes, None]:
+    ) -> AsyncGenerator[bytes]:
         asked = body.get("model")
         self._model = await self._solver.model.named(asked if isinstance(asked, str) else None)
         with openai_statuses(), self._solver.slots.one(self._namespace):
@@ -52,7 +52,7 @@ class Relay(EventStream):
                 await self._count_failure()
                 raise
 
-    async def _passed(self, reply: Forwarded) -> AsyncGenerator[bytes, None]:
+    async def _passed(self, reply: Forwarded) -> AsyncGenerator[bytes]:
         self.status_code = reply.status
         self.headers.update({**reply.headers, "Content-Type": reply.content_type})
         if reply.status != 200 or not reply.content_type.startswith("text/event-stream"):

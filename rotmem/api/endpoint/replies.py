@@ -28,9 +28,7 @@ def whole(end: End) -> dict[str, Any]:
     return writing.whole(solve.id, solve.model, said, output.finish) | {"rotmem": outcome(solve)}
 
 
-async def streamed(
-    events: AsyncGenerator[Event, None], with_usage: bool
-) -> AsyncGenerator[bytes, None]:
+async def streamed(events: AsyncGenerator[Event], with_usage: bool) -> AsyncGenerator[bytes]:
     with openai_statuses():
         async with aclosing(events):
             async for one in events:

@@ -77,7 +77,7 @@ def whole(end: End) -> Json:
     }
 
 
-async def streamed(events: AsyncGenerator[Event, None]) -> AsyncGenerator[bytes, None]:
+async def streamed(events: AsyncGenerator[Event]) -> AsyncGenerator[bytes]:
     """Thinking is not streamed. It is in the whole response, with which the stream ends."""
     numbers = count()
 

@@ -106,7 +106,7 @@ async def _answer(
     caller: Caller,
     request: Request,
     whole: Callable[[End], Json],
-    streamed: Callable[[AsyncGenerator[Event, None]], AsyncGenerator[bytes, None]],
+    streamed: Callable[[AsyncGenerator[Event]], AsyncGenerator[bytes]],
 ) -> Response:
     """A header tells its id, even to a client that keeps none of a stream's."""
     question = asking.request(asked, namespace, caller, request.app.state.preambles)

@@ -75,7 +75,7 @@ class _Reply:
 
 async def read_events(
     chunks: AsyncIterable[bytes], headers: Mapping[str, str]
-) -> AsyncGenerator[Delta | Finish, None]:
+) -> AsyncGenerator[Delta | Finish]:
     """The deltas of a chat or text completion, streamed or whole, and then its Finish."""
     reply, pending, whole = _Reply(headers), bytearray(), None
     async for chunk in chunks:

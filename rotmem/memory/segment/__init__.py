@@ -21,4 +21,4 @@ def segment(record: Record) -> tuple[StepText, ...]:
             texts = path(clean(output.thinking), texts, record.problem, answer)
         if not texts and output.answer:
             texts = [clean(f"The answer is {output.answer}.")]
-    return tuple(map(StepText, texts, abstracts(texts, record.problem, answer)))
+    return tuple(map(StepText, texts, abstracts(texts, record.problem, answer), strict=False))

@@ -22,19 +22,19 @@ class Piece:
     masked: str
 
     @classmethod
-    def of(cls, text: str) -> "Piece":
+    def of(cls, text: str) -> Piece:
         return cls(text, mask(text))
 
-    def __getitem__(self, where: slice) -> "Piece":
+    def __getitem__(self, where: slice) -> Piece:
         return Piece(self.text[where], self.masked[where])
 
-    def lines(self) -> list["Piece"]:
+    def lines(self) -> list[Piece]:
         return [self[line.start() : line.end()] for line in re.finditer(".+", self.masked)]
 
-    def paragraphs(self) -> list["Piece"]:
+    def paragraphs(self) -> list[Piece]:
         return self._cut([gap.end() for gap in re.finditer(r"\n[ \t]*\n", self.masked)])
 
-    def sentences(self) -> list["Piece"]:
+    def sentences(self) -> list[Piece]:
         ends = _SENTENCE_END.finditer(self.masked)
         return self._cut(
             [
@@ -44,7 +44,7 @@ class Piece:
             ]
         )
 
-    def _cut(self, places: list[int]) -> list["Piece"]:
+    def _cut(self, places: list[int]) -> list[Piece]:
         parts = (self[start:end] for start, end in pairwise([0, *places, len(self.text)]))
         return [part for part in parts if part.text.strip()]
 

@@ -8,11 +8,11 @@ from rotmem.solving.ways.way import Attempt, Recalled, Way
 __all__ = ["WAYS", "Attempt", "Recalled", "Way"]
 
 
-def _paper(name: str) -> "partial[Recalled | None]":
+def _paper(name: str) -> partial[Recalled | None]:
     return partial(prompted.papers_walk, name)
 
 
-def _guided(name: str) -> "partial[Recalled | None]":
+def _guided(name: str) -> partial[Recalled | None]:
     return partial(prompted.best_match_in_outline, name)
 
 

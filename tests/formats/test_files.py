@@ -92,7 +92,8 @@ def test_a_pipe(form):
 
 def test_bad_lines_are_numbered_and_the_rest_go_on(load):
     good = b'{"problem": "p", "solution": "s"}\n'
-    rows = load(b'{"prob\n' + good + b'\n{"problem": "\x81"}\n7\n' + b"[" * 9000 + b"\n" + good)
+    deep = b'{"problem": "p", "solution": "s", "a": ' + b"[" * 9000 + b"]" * 9000 + b"}"
+    rows = load(b'{"prob\n' + good + b'\n{"problem": "\x81"}\n7\n' + deep + b"\n" + good)
     assert [row.number for row in rows if row.record] == [2, 7]
     reasons = {row.number: row.reason for row in rows if row.reason}
     assert list(reasons) == [1, 4, 5, 6]

@@ -41,14 +41,24 @@ _POLAR = re.compile(
 _BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 _FORMULA = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$(?! )([^$]+)(?<! )\$(?!\d)")
 _COPULA = re.compile(r".*\b(?:is|are|ist)\b:? (.{1,40})")
+_ASKS_SEVERAL = re.compile(
+    r"\b(?:each|both|and|them|are they|numbers|values|dimensions|prices|ages|jeweils|beiden?|und)\b",
+    re.I,
+)
 CALCULATOR = re.compile(r"<<[^<>\n]*=[^<>\n]*>>")
 _REASON = re.compile(r",? (?:because|since|which|as)\b.*| \((?=[a-z]{2}).*")
 
 
 def final_answer(text: str, problem: str = "") -> str | None:
     """The answer that a finished output ends with, or None when it has none."""
-    found = read(text, problem)
-    return found.text if found else None
+    if (found := read(text, problem)) is None:
+        return None
+    if values := prose.side_by_side(found.sentence):
+        question = _question(problem)
+        repeated = {one.number for one in prose.mentions(question)} & set(values)
+        if _ASKS_SEVERAL.search(question) and not repeated:
+            return ", ".join(values)
+    return found.text
 
 
 def stated_answer(text: str) -> str | None:
@@ -186,10 +196,14 @@ def _asked_for(closing: Answer, sentence: str, earlier: str, problem: str) -> An
     result = _statement(worked[-1], "") if worked and "=" not in sentence else None
     if result is None or result.text == closing.text:
         return closing
-    asked = _terms("".join(sentences(problem[-TAIL_CHARS:])[-1:]))
+    asked = _terms(_question(problem))
     if len(asked & _terms(worked[-1])) > len(asked & _terms(sentence)):
         return replace(result, rival=closing.whole)
     return replace(closing, rival=result.whole)
+
+
+def _question(problem: str) -> str:
+    return "".join(sentences(problem[-TAIL_CHARS:])[-1:])
 
 
 def _terms(sentence: str) -> set[str]:

@@ -56,6 +56,8 @@ _BOUND_BEFORE = re.compile(
     r"|[<>≤≥])[\s*$\\(]*$",
     re.I,
 )
+_AND = re.compile(r" (?:and|while|und) ")
+_WORKING = re.compile(r"(?<!\b[a-z])(?<!\b[a-z] )=|. (?:so|since|because|if)\b")
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,18 @@ def result(sentence: str, earlier: str = "") -> Mention | None:
         if mention.weight > 0 and mention.number in calculated:
             return mention
     return [mention for mention in found if mention.weight == best][-1 if best > 1 else 0]
+
+
+def side_by_side(sentence: str) -> list[str]:
+    """The values of "137 adults and 388 children". A calculation or "2 h and 5 min" has none."""
+    *before, last = _AND.split(sentence)
+    parts = [*", ".join(before).split(", "), last]
+    found = [[one for one in mentions(part) if one.weight > 0] for part in parts]
+    values = [one for part in found for one in part]
+    if _WORKING.search(sentence) or max(map(len, found)) > 1 or len(values) < 2 or not found[-1]:
+        return []
+    is_compound = len({one.unit for one in values if one.unit}) > 1
+    return [] if is_compound or any(v.is_bound for v in values) else [v.number for v in values]
 
 
 def _unit(after: str) -> str:

@@ -90,3 +90,23 @@ def test_repetition_takes_linear_time(fragment):
     final_answer(text)
     compare(text[3:1900], "1", text, lambda *_: None)
     assert time.process_time() - start < 1
+
+
+@pytest.mark.parametrize(
+    ("question", "output", "answer"),
+    [
+        ("How many of each?", "The answer is 137 adults and 388 children.", "137, 388"),
+        ("Find the numbers.", "Therefore, the two numbers are 30 and 12.", "30, 12"),
+        ("Find both prices.", "So a shirt costs $12 and a cap costs $3.50.", "12, 3.50"),
+        ("How much is at each rate?", "She has $3,000 at 8% and $2,000 at 5%.", "3000, 2000"),
+        ("How many has each?", "Ada has 8, Ben has 11, and Cleo has 4.", "8, 11, 4"),
+        ("Find length and width.", "The length is 14 m and the width is 9 m.", "14, 9"),
+        ("Wie viele sind es jeweils?", "Es sind 12 Ziegen und 30 Schafe.", "12, 30"),
+        ("How many pens do Ada and Ben have?", "Ada has 3 and Ben has 3 + 4 = 7.", "7"),
+        ("How old is each twin?", "Dividing both sides by 4, we get x = 8.", "8"),
+        ("What do the cloth and 8 napkins cost?", "It is $58 for the cloth and 8 napkins.", "58"),
+        ("How many goats are there?", "There are 12 goats and 30 sheep.", "12"),
+    ],
+)
+def test_a_question_that_asks_for_several_values_gets_them_all(question, output, answer):
+    assert final_answer(output, question) == answer

@@ -42,7 +42,8 @@ _BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 _FORMULA = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$(?! )([^$]+)(?<! )\$(?!\d)")
 _COPULA = re.compile(r".*\b(?:is|are|ist)\b:? (.{1,40})")
 _ASKS_SEVERAL = re.compile(
-    r"\b(?:each|both|and|them|are they|numbers|values|dimensions|prices|ages|jeweils|beiden?|und)\b",
+    r"\b(?:each|both|and|them|are they|numbers|values|dimensions|prices|ages"
+    r"|jeweils|beiden?|und)\b",
     re.I,
 )
 CALCULATOR = re.compile(r"<<[^<>\n]*=[^<>\n]*>>")

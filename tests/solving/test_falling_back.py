@@ -37,6 +37,21 @@ def test_undrafted_problems_lose_their_thinking_only_on_evidence(make_daemon, un
         assert client.recall(FAR).way == "plain"
 
 
+@pytest.mark.parametrize(("misses", "way"), [(0, "guided-ti"), (1, "plain")])
+def test_thinking_from_a_match_is_given_up_when_it_lags(make_daemon, misses, way):
+    with ScriptedModel("Hm.\n</think>\n\\boxed{hello}", template=real_template("qwen3")) as model:
+        client = make_daemon(model__url=model.url).up().client()
+        solution = "Their greeting is well known.\n\\boxed{hello}"
+        client.ingest([{"problem": riddle(100), "solution": solution, "answer": "hello"}])
+        close = f"{riddle(100)} Be exact."
+        assert client.recall(close).way == "guided-ti"
+        for turn in range(policy.MIN_TO_WITHDRAW):
+            client.trial(close, "hello", "plain", calibrate=True)
+            client.trial(close, "begone" if turn < misses else "hello", "guided-ti", calibrate=True)
+        time.sleep(advice.EVIDENCE_SECONDS)
+        assert client.solve(close).way == way
+
+
 def test_loose_matches_are_shown_together_and_none_is_blamed(client, scripted):
     client.ingest(PENS)
     client.grow()

@@ -57,7 +57,8 @@ _BOUND_BEFORE = re.compile(
     re.I,
 )
 _AND = re.compile(r" (?:and|while|und) ")
-_WORKING = re.compile(r"(?<!\b[a-z])(?<!\b[a-z] )=|. (?:so|since|because|if)\b")
+_LABELLED = re.compile(r"[^\d=]+[:=][^=:]+")
+_WORKING = re.compile(r"=|. (?:so|since|because|if)\b")
 
 
 @dataclass(frozen=True)
@@ -104,14 +105,17 @@ def result(sentence: str, earlier: str = "") -> Mention | None:
 
 
 def side_by_side(sentence: str) -> list[str]:
-    """The values of "137 adults and 388 children". A calculation or "2 h and 5 min" has none."""
+    """The values of "137 adults and 388 children", or of "adults: 137, children: 388"."""
     *before, last = _AND.split(sentence)
-    parts = [*", ".join(before).split(", "), last]
+    parts = [*", ".join(before).split(", "), last] if before else last.split(", ")
+    is_joined = before and not _WORKING.search(sentence)
+    if not (is_joined or all(map(_LABELLED.fullmatch, parts))):
+        return []
     found = [[one for one in mentions(part) if one.weight > 0] for part in parts]
     values = [one for part in found for one in part]
-    if _WORKING.search(sentence) or max(map(len, found)) > 1 or len(values) < 2 or not found[-1]:
+    if max(map(len, found)) > 1 or len(values) < 2 or not found[-1]:
         return []
-    is_compound = len({one.unit for one in values if one.unit}) > 1
+    is_compound = len({one.unit for one in values if one.unit}) > 1  # as "2 h and 5 min" is
     return [] if is_compound or any(v.is_bound for v in values) else [v.number for v in values]
 
 

@@ -101,6 +101,8 @@ def test_repetition_takes_linear_time(fragment):
         ("How much is at each rate?", "She has $3,000 at 8% and $2,000 at 5%.", "3000, 2000"),
         ("How many has each?", "Ada has 8, Ben has 11, and Cleo has 4.", "8, 11, 4"),
         ("Find length and width.", "The length is 14 m and the width is 9 m.", "14, 9"),
+        ("How many of each?", "The answer is: Owls: 27, Parrots: 108, Doves: 32.", "27, 108, 32"),
+        ("Give both.", "The answer is: width = 5 inches, length = 51 inches.", "5, 51"),
         ("Wie viele sind es jeweils?", "Es sind 12 Ziegen und 30 Schafe.", "12, 30"),
         ("How many pens do Ada and Ben have?", "Ada has 3 and Ben has 3 + 4 = 7.", "7"),
         ("How old is each twin?", "Dividing both sides by 4, we get x = 8.", "8"),

@@ -95,6 +95,8 @@ def test_a_loose_problem_is_drafted_only_where_most_drafts_pay(client, scripted,
     ("reply", "expected", "verdict"),
     [
         ("The answer is 14, 33.", "33, 14", "right"),
+        ("The answer is 14 for Ada and 33 for Ben.", "33, 14", "right"),
+        ("The answer is Ada: 14, Ben: 33.", "33, 14", "right"),
         ("The answer is 32.8125.", "32.8", "right"),
         ("SELECT b FROM u WHERE n > 3;", "SELECT a FROM t WHERE n > 3;", "unverified"),
     ],

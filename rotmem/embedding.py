@@ -117,7 +117,15 @@ def _torch(name: str, device: str) -> Encode:
 
     if device == "cuda" and not _torch_has_cuda():
         raise RotmemError("torch finds no GPU: check the driver, or unset embedding.device.")
-    model: Any = SentenceTransformer(name, device=device)
+    try:
+        model: Any = SentenceTransformer(name, device=device)
+    except RuntimeError as error:
+        if "out of memory" not in str(error):
+            raise
+        raise RotmemError(
+            "The GPU has too little free memory for the embedder: stop what else uses it, "
+            'or set embedding.device = "cpu".'
+        ) from None
     lock = threading.Lock()  # its tokenizer cannot be shared between threads
 
     def encode(texts: list[str]) -> Vectors:

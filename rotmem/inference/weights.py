@@ -26,12 +26,13 @@ class Weights:
                 raise ModelDown(f"{name} has no chat template: set model.name to a chat model.")
             model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
             self._model = model.to(device)
-        except torch.OutOfMemoryError:
-            raise ModelDown(
-                f"The GPU has too little free memory for {name}: stop what else uses it, "
-                "or choose a smaller model.name."
-            ) from None
         except (OSError, ValueError, ImportError, RuntimeError) as error:
+            # With no room even for CUDA's own context, it is not an OutOfMemoryError.
+            if "out of memory" in str(error):
+                raise ModelDown(
+                    f"The GPU has too little free memory for {name}: stop what else uses it, "
+                    "or choose a smaller model.name."
+                ) from None
             raise ModelDown(
                 f"Cannot load {name} ({_first_line(error)}): "
                 "check model.name and the network, or set model.url."

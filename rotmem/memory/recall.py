@@ -85,6 +85,13 @@ class Search:
         nearest = max((row.cosine for row in self._candidates[0]), default=-1)
         return (nearest + 1) / 2 >= self._settings.edge_threshold
 
+    @cached_property
+    def has_equations(self) -> bool:
+        """Whether the best match is solved by a system of them."""
+        ids = [match.trace_id for match in self.matches[:1] if match.method]
+        shown = methods.examples(self.session, ids, self.room, SHOWN) if ids else []
+        return any(one.method.kind == "equations" for one in shown)
+
     @property
     def can_draft(self) -> bool:
         return bool(self._with_methods) and self.fit >= LOOSEST * self._settings.draft

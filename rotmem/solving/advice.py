@@ -6,16 +6,15 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
-from rotmem.config import ModelSettings
 from rotmem.domain import ModelInfo, Recall
 from rotmem.memory import scopes
 from rotmem.memory.base import Memory
 from rotmem.memory.recall import Search
-from rotmem.solving import policy, rungs
+from rotmem.solving import outcomes, policy, rungs
 from rotmem.solving.patience import Patience
 from rotmem.solving.request import Request
 from rotmem.solving.ways import WAYS, Recalled
-from rotmem.store import rows, solves
+from rotmem.store import solves
 from rotmem.store.database import Session
 
 EVIDENCE_SECONDS = 1
@@ -99,7 +98,7 @@ class Adviser:
             "adapt" in ways and "adapt" not in declined and not policy.withdrawn("adapt", tallies)
         )
         others = [way for way in ways if way != "adapt"]
-        way = policy.preferred(situation, others, tallies)
+        way = _preferred(search, model, situation, others, tallies)
         if way != "replay":
             evidence = self._drafts(search.session, model.name)
             if drafts and self._is_drafted(search, request, model, situation, evidence):
@@ -173,11 +172,15 @@ class Adviser:
     ) -> dict[str, policy.Tally]:
         prices = self._memory.settings.model
         key = (session.namespace, model, situation, *ways)
-        return self._remembered(key, lambda: tallies(session, prices, model, situation, ways))
+        return self._remembered(
+            key, lambda: outcomes.tallies(session, prices, model, situation, ways)
+        )
 
     def _drafts(self, session: Session, model: str) -> policy.Drafts:
         prices = self._memory.settings.model
-        return self._remembered((session.namespace, model), lambda: drafts(session, prices, model))
+        return self._remembered(
+            (session.namespace, model), lambda: outcomes.drafts(session, prices, model)
+        )
 
     def _remembered[T](self, key: tuple[str, ...], read: Callable[[], T]) -> T:
         until, found = self._evidence.get(key, (0, None))
@@ -189,33 +192,19 @@ class Adviser:
         return found  # type: ignore[no-any-return]
 
 
-def tallies(
-    session: Session, prices: ModelSettings, model: str, situation: str, ways: Sequence[str]
-) -> dict[str, policy.Tally]:
-    return _priced(
-        solves.tallies(session, model, situation, ["plain", *ways], policy.WINDOW), prices, model
-    )
-
-
-def drafts(session: Session, prices: ModelSettings, model: str) -> policy.Drafts:
-    ways = ["adapt", *policy.FALLBACKS]
-    return {
-        tier: _priced(
-            solves.draft_tallies(session, model, tier, ways, policy.WINDOW), prices, model
-        )
-        for tier in (*policy.TIERS, "unusable", policy.UNDRAFTED)
-    }
-
-
-def _priced(
-    found: Sequence[rows.Tally], prices: ModelSettings, model: str
-) -> dict[str, policy.Tally]:
-    return {
-        row.way: policy.Tally(
-            row.count, row.hits, prices.cost(row.input_tokens, row.output_tokens, model)
-        )
-        for row in found
-    }
+def _preferred(
+    search: Search,
+    model: ModelInfo,
+    situation: str,
+    ways: Sequence[str],
+    tallies: Mapping[str, policy.Tally],
+) -> str:
+    """After an example that jumps from equations to their solution, a model guesses its own."""
+    way = policy.preferred(situation, ways, tallies)
+    imitating = ("worked",) if model.thinks else ("worked", "guided")
+    if way in imitating and search.has_equations:
+        return policy.preferred(situation, ways, tallies, imitating)
+    return way
 
 
 def _is_familiar(search: Search) -> bool:

@@ -9,7 +9,7 @@ from rotmem.config import Settings
 from rotmem.domain import ModelInfo, Sampling, Solve
 from rotmem.errors import ModelDown, PromptTooLong
 from rotmem.memory import scopes
-from rotmem.solving import advice, budget, policy
+from rotmem.solving import budget, outcomes, policy
 from rotmem.solving.calls import Calls
 from rotmem.solving.request import Request, under
 from rotmem.solving.solver import Solver, last
@@ -69,7 +69,7 @@ async def _hold_out(
 
     def trusted() -> bool:
         with memory.database.read(namespace) as session:
-            return policy.is_trusted(advice.drafts(session, memory.settings.model, model.name))
+            return policy.is_trusted(outcomes.drafts(session, memory.settings.model, model.name))
 
     first = await _trial(solver, namespace, replace(request, way="adapt"), trace, model)
     situation, tier = first or ("", None)

@@ -142,10 +142,16 @@ def is_trusted(drafts: Drafts) -> bool:
     return sure.count < MIN_TO_WITHDRAW or _share(sure) >= TRUSTED
 
 
-def preferred(situation: str, ways: Sequence[str], tallies: Mapping[str, Tally]) -> str:
-    """A close match is used until it proves harmful; a related one only once it proves useful."""
+def preferred(
+    situation: str, ways: Sequence[str], tallies: Mapping[str, Tally], doubted: Sequence[str] = ()
+) -> str:
+    """A close match is used until it proves harmful; a related one only once it proves useful.
+
+    A doubted way too must prove useful first.
+    """
     standing = [way for way in ways if not withdrawn(way, tallies)]
-    best = standing[0] if standing and situation != "related" else "plain"
+    presumed = [way for way in standing if way not in doubted]
+    best = presumed[0] if presumed and situation != "related" else "plain"
     if best == "guided-ti" and _lags(tallies.get(best, Tally()), tallies.get("plain", Tally())):
         best = "plain"
     for way in standing:

@@ -11,7 +11,7 @@ from rotmem.memory import evidence, review
 from rotmem.memory.base import Memory
 from rotmem.memory.show import family_summary
 from rotmem.solving import policy
-from rotmem.solving.advice import tallies
+from rotmem.solving.outcomes import tallies
 from rotmem.store import figures, graph, listing, totals, traces
 from rotmem.store.database import Row, Session
 

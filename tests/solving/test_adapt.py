@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rotmem import methods
-from tests.running import PENS, eventually
+from tests.running import PENS, eventually, pens
 from tests.safety.teaching import chat, teach
 from tests.scripted import ScriptedModel, prompt_text, real_template
 
@@ -76,14 +76,28 @@ def test_a_draft_that_the_model_is_unsure_of_is_declined(taught, scripted):
     assert solved.draft == "likely" and "unsure" in solved.declined["adapt"]
 
 
-def test_equations_are_solved_exactly(client, scripted):
-    text = "Two numbers add up to {} and differ by {}. Find them."
-    rows = [
-        {"problem": text.format(a + b, a - b), "answer": f"{a}, {b}"}
-        | {"solution": f"x + y = {a + b}\nx - y = {a - b}\nThe answer is {a}, {b}."}
-        for a, b in ((9, 4), (20, 11), (31, 6))
-    ]
+PAIR = "Two numbers add up to {} and differ by {}. Find them."
+PAIRS = [
+    {"problem": PAIR.format(a + b, a - b), "answer": f"{a}, {b}"}
+    | {"solution": f"x + y = {a + b}\nx - y = {a - b}\nThe answer is {a}, {b}."}
+    for a, b in ((9, 4), (20, 11), (31, 6))
+]
+
+
+@pytest.mark.parametrize(
+    ("rows", "problem", "way"),
+    [(PAIRS, PAIR.format(50, 14), "plain"), (PENS, pens(8, 21, 13)["problem"], "worked")],
+)
+def test_a_declined_draft_leaves_no_equations_to_imitate(client, scripted, rows, problem, way):
     client.ingest(rows)
+    client.grow()
+    scripted.reply = drafting("Let me see.")
+    solved = client.solve(f"{problem} Be exact.")
+    assert (solved.situation, solved.draft, solved.way) == ("close", "unusable", way)
+
+
+def test_equations_are_solved_exactly(client, scripted):
+    client.ingest(PAIRS)
     client.grow()
     scripted.reply = drafting("x + y = 50\nx - y = 13")
     solved = client.solve("The sum of two numbers is 50, and they differ by 13. Find them.")

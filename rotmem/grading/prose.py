@@ -56,9 +56,9 @@ _BOUND_BEFORE = re.compile(
     r"|[<>≤≥])[\s*$\\(]*$",
     re.I,
 )
-_AND = re.compile(r" (?:and|while|und) ")
+_JOINT = re.compile(r",? (?:and|while|und) |, ")
 _LABELLED = re.compile(r"[^\d=]+[:=][^=:]+")
-_WORKING = re.compile(r"=|. (?:so|since|because|if)\b")
+_WORKING = re.compile(r"=|. (?:so|since|because|if)\b|^(?:\w+, )?\w{2,}(?:ing|ed) ")
 
 
 @dataclass(frozen=True)
@@ -106,10 +106,8 @@ def result(sentence: str, earlier: str = "") -> Mention | None:
 
 def side_by_side(sentence: str) -> list[str]:
     """The values of "137 adults and 388 children", or of "adults: 137, children: 388"."""
-    *before, last = _AND.split(sentence)
-    parts = [*", ".join(before).split(", "), last] if before else last.split(", ")
-    is_joined = before and not _WORKING.search(sentence)
-    if not (is_joined or all(map(_LABELLED.fullmatch, parts))):
+    parts = _JOINT.split(sentence)
+    if _WORKING.search(sentence) and not all(map(_LABELLED.fullmatch, parts)):
         return []
     found = [[one for one in mentions(part) if one.weight > 0] for part in parts]
     values = [one for part in found for one in part]

@@ -40,6 +40,7 @@ _SETTING_BEFORE = re.compile(
     re.I,
 )
 _OPERAND_AFTER = re.compile(r"[\s$]*(?:[-+*/×÷=^](?!\*)|x ?[\d$]|\\(?:times|cdot|div))")
+_PRECISION_AFTER = re.compile(r" (?:decimal places?|decimals|significant (?:figure|digit))")
 _IN_FORMULA = re.compile(r"[_^!]|[a-z]\b| ?\\(?:sqrt|pi)| ?[√π]")
 _UNIT_AFTER = re.compile(
     r"[*$]*(?:\\\))? ?(?P<unit>(?:square |cubic |degrees? (?=[CF]))?"
@@ -133,6 +134,8 @@ def _weight(before: str, after: str, ordinal: bool) -> int:
     if _OPERAND_AFTER.match(after) and not re.match(r"-[a-z]|/[a-z]", after):
         return -1
     if re.search(r"(?:[+×÷/]|[\d)] ?[-*x]|\\times|\\cdot) ?$", before):
+        return -1
+    if _PRECISION_AFTER.match(after):
         return -1
     if _IN_FORMULA.match(after) and after[0] not in "!mg":
         return -1

@@ -106,7 +106,7 @@ def test_repetition_takes_linear_time(fragment):
         ("Give both.", "The answer is: width = 5 inches, length = 51 inches.", "5, 51"),
         ("Wie viele sind es jeweils?", "Es sind 12 Ziegen und 30 Schafe.", "12, 30"),
         ("How many pens do Ada and Ben have?", "Ada has 3 and Ben has 3 + 4 = 7.", "7"),
-        ("What does each pay?", "So, rounded to 2 places, each pays 3.33.", "3.33"),
+        ("What does each pay?", "So, rounded to 2 decimals, each pays 3.33.", "3.33"),
         ("How many ride in each?", "Using 3 buses, the load is 20.", "20"),
         ("How old is each twin?", "Dividing both sides by 4, we get x = 8.", "8"),
         ("What do the cloth and 8 napkins cost?", "It is $58 for the cloth and 8 napkins.", "58"),

@@ -88,7 +88,8 @@ class Adviser:
         situation = "replay" if replay else self._situation(search, model)
         ways = [way for way in policy.candidates(situation, model) if _is_allowed(way, request)]
         if model.thinks and situation == "related" and not _is_familiar(search):
-            ways = [way for way in ways if way not in policy.UNTHINKING]
+            barred = policy.barred_if_unfamiliar(self._drafts(search.session, model.name))
+            ways = [way for way in ways if way not in barred]
         if not ways:
             return replace(PLAIN, situation=situation, search=search)
         tallies = self._tallies(search.session, model.name, situation, ways)

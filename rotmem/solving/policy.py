@@ -118,6 +118,13 @@ def fallback(usual: str, ways: Sequence[str], drafts: Drafts) -> str:
     return min(good, key=lambda way: (judged[way].cost, way != usual))
 
 
+def barred_if_unfamiliar(drafts: Drafts) -> Sequence[str]:
+    """Such a problem keeps its thinking, unless that mostly fails here and examples mend it."""
+    pooled, _ = _by_way([*drafts.values()], ["worked"])
+    mends = _is_surely_better(pooled["worked"], pooled["plain"])
+    return ("direct",) if mends and _share(pooled["plain"]) < MOSTLY else UNTHINKING
+
+
 def is_settled(tallies: Mapping[str, Tally]) -> bool:
     """Whether a situation has verdicts enough of its own to choose by."""
     return tallies.get("plain", Tally()).count >= MIN_TO_PREFER

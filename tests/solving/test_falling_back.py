@@ -91,6 +91,25 @@ def test_a_loose_problem_is_drafted_only_where_most_drafts_pay(client, scripted,
     assert client.recall(FAR).way == "plain"
 
 
+@pytest.mark.parametrize(("thought_out", "way"), [(0, "worked"), (6, "plain")])
+def test_a_loose_problem_gets_examples_where_thinking_mostly_fails(make_daemon, thought_out, way):
+    with ScriptedModel(drafting("6 * 15 - 22"), template=real_template("qwen3")) as model:
+        client = make_daemon(model__url=model.url).up().client()
+        client.ingest(PENS)
+        client.grow()
+        for _ in range(policy.MIN_TO_JUDGE):
+            client.trial(REWORDED, "68", "adapt", calibrate=True)
+        for turn in range(policy.MIN_TO_JUDGE):
+            for rival, is_right in ("worked", True), ("plain", turn < thought_out):
+                model.reply = f"</think>\\boxed{{{68 if is_right else 7}}}"
+                client.trial(REWORDED, "68", rival, calibrate=True, draft="sure")
+        model.reply = "No formula fits."
+        time.sleep(advice.EVIDENCE_SECONDS)
+        solved = client.solve(UNLIKE)
+        assert (solved.way, list(solved.declined)) == (way, ["adapt"])
+        assert client.solve(FAR).way == "plain"
+
+
 @pytest.mark.parametrize(
     ("reply", "expected", "verdict"),
     [

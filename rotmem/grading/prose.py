@@ -40,7 +40,15 @@ _SETTING_BEFORE = re.compile(
     re.I,
 )
 _OPERAND_AFTER = re.compile(r"[\s$]*(?:[-+*/×÷=^](?!\*)|x ?[\d$]|\\(?:times|cdot|div))")
-_PRECISION_AFTER = re.compile(r" (?:decimal places?|decimals|significant (?:figure|digit))")
+_PRECISION_AFTER = re.compile(
+    r" ?(?:decimal|significant (?:fig|digit)|sig\.? ?fig|(?:d\.?p|s\.f)\b"
+    r"|(?:Nachkomma|Dezimal)stelle)"
+)
+_COUNTED_BEFORE = re.compile(r"\b(?:has|have|is|are|hat) $")
+_ROUNDED_BEFORE = re.compile(
+    r"\b(?:(?:round\w*|correct|accurate|truncated)(?: \w+){0,2} to|auf) $", re.I
+)
+_PLACES_AFTER = re.compile(r" ?(?:place|digit|figure|sf\b|Stelle)")
 _IN_FORMULA = re.compile(r"[_^!]|[a-z]\b| ?\\(?:sqrt|pi)| ?[√π]")
 _UNIT_AFTER = re.compile(
     r"[*$]*(?:\\\))? ?(?P<unit>(?:square |cubic |degrees? (?=[CF]))?"
@@ -126,6 +134,14 @@ def _unit(after: str) -> str:
     return found["unit"] if measured or (found["rate"] and not found["first"]) else ""
 
 
+def _is_precision(before: str, after: str) -> bool:
+    """Whether the number only says how another one was rounded."""
+    if _PRECISION_AFTER.match(after):
+        return not _COUNTED_BEFORE.search(before)
+    is_step = re.search(r"(?i)\bto the nearest \$?$", before)
+    return bool(is_step or (_ROUNDED_BEFORE.search(before) and _PLACES_AFTER.match(after)))
+
+
 def _weight(before: str, after: str, ordinal: bool) -> int:
     if _DENIED_BEFORE.search(before):
         return -1
@@ -135,7 +151,7 @@ def _weight(before: str, after: str, ordinal: bool) -> int:
         return -1
     if re.search(r"(?:[+×÷/]|[\d)] ?[-*x]|\\times|\\cdot) ?$", before):
         return -1
-    if _PRECISION_AFTER.match(after):
+    if _is_precision(before, after):
         return -1
     if _IN_FORMULA.match(after) and after[0] not in "!mg":
         return -1

@@ -106,7 +106,6 @@ def test_repetition_takes_linear_time(fragment):
         ("Give both.", "The answer is: width = 5 inches, length = 51 inches.", "5, 51"),
         ("Wie viele sind es jeweils?", "Es sind 12 Ziegen und 30 Schafe.", "12, 30"),
         ("How many pens do Ada and Ben have?", "Ada has 3 and Ben has 3 + 4 = 7.", "7"),
-        ("What does each pay?", "So, rounded to 2 decimals, each pays 3.33.", "3.33"),
         ("How many ride in each?", "Using 3 buses, the load is 20.", "20"),
         ("How old is each twin?", "Dividing both sides by 4, we get x = 8.", "8"),
         ("What do the cloth and 8 napkins cost?", "It is $58 for the cloth and 8 napkins.", "58"),
@@ -115,3 +114,25 @@ def test_repetition_takes_linear_time(fragment):
 )
 def test_a_question_that_asks_for_several_values_gets_them_all(question, output, answer):
     assert final_answer(output, question) == answer
+
+
+@pytest.mark.parametrize(
+    ("output", "answer"),
+    [
+        ("So, rounded to 2 decimals, each pays 3.33.", "3.33"),
+        ("Rounded to 2 places, each pays 3.33.", "3.33"),
+        ("Each pays 3.33, rounding it off to 2 places.", "3.33"),
+        ("So, correct to 3 d.p., she walks 1.414 km.", "1.414"),
+        ("To 2 dp, he pays 4.17.", "4.17"),
+        ("To 3 sig figs it weighs 12.3 kg.", "12.3"),
+        ("Rounded to 4 digits, we get 3.142.", "3.142"),
+        ("Rounding to the nearest 10, we get 340.", "340"),
+        ("To the nearest $0.05, each pays $3.35.", "3.35"),
+        ("Auf 2 Stellen gerundet zahlt jeder 3,33.", "3,33"),
+        ("She travels to 5 places.", "5"),
+        ("It rounds to 12.", "12"),
+        ("The result has 3 significant figures.", "3"),
+    ],
+)
+def test_how_an_answer_was_rounded_is_not_the_answer(output, answer):
+    assert final_answer(output, "What does each get?") == answer

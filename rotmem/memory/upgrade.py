@@ -9,7 +9,7 @@ from rotmem.memory.base import Memory
 from rotmem.store import answers, derivation, graph, solves, work
 from rotmem.store.rows import StoredSolve, Trace
 
-RULES = 2
+RULES = 3
 """Raise it with any change to how answers, keys, shapes, families, steps or methods are made."""
 
 

@@ -109,7 +109,7 @@ def _fitted(name: str, encode: Encode) -> Encode:
 def _torch_has_cuda() -> bool:
     import torch
 
-    return torch.cuda.is_available()
+    return bool(torch.cuda.is_available())
 
 
 def _torch(name: str, device: str) -> Encode:

@@ -52,6 +52,8 @@ class Solver:
         self.adviser = Adviser(memory)
         self.late_checks = LateChecks(memory)
         self.threads = Threads()
+        # A trial learns its family's plans again. Several at once would starve live solves.
+        self._holding_out = asyncio.Lock()
         limit = memory.settings.solving.max_queued
         refusal = f"{limit} solves are under way: retry shortly, or raise solving.max_queued."
         self.slots = Slots(limit, max(1, limit // 16), 2 * limit, refusal)
@@ -168,14 +170,13 @@ class Solver:
         if request.way == "plain" and request.origin != "calibration":
             return PLAIN
         model, declined = await attempt.calls.model.info(), list(attempt.declined)
-        advising = asyncio.to_thread(
-            self.adviser.advise, namespace, request, model, declined, earlier.search
-        )
+        facts = namespace, request, model, declined, earlier.search
         if request.is_test:  # a measurement must not quietly become one of `plain`
-            return await advising
+            async with self._holding_out:
+                return await asyncio.to_thread(self.adviser.advise, *facts)
         try:
             async with asyncio.timeout(self.memory.settings.solving.recall_seconds):
-                return await advising
+                return await asyncio.to_thread(self.adviser.advise, *facts)
         except Exception as error:
             log.warning("solving without memory", extra={"error": type(error).__name__})
             return PLAIN

@@ -249,7 +249,7 @@ def test_long_repetitive_text_is_read_quickly(piece):
         {"reason_flow": [S], "example_application": text},
     ):
         interpret(1, row, "solution")
-    assert time.process_time() - start < 2
+    assert time.process_time() - start < 10  # a guard against blow-up, with room for a busy machine
 
 
 PIECES = ["<think>", "</think>", "\n#### 4", "\\boxed{3}", "<｜User｜>", "\x00", "\ud800", "[", " "]

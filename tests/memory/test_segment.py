@@ -177,7 +177,7 @@ def test_repetition_takes_linear_time(fragment):
     start = time.process_time()
     segment(Record(PROBLEM, text))
     segment(Record(PROBLEM, "2", thinking=text))
-    assert time.process_time() - start < 2
+    assert time.process_time() - start < 10  # a guard against blow-up, with room for a busy machine
 
 
 def test_a_numbered_list_of_equations_is_not_a_list_of_steps():

@@ -89,7 +89,7 @@ def test_repetition_takes_linear_time(fragment):
     start = time.process_time()
     final_answer(text)
     compare(text[3:1900], "1", text, lambda *_: None)
-    assert time.process_time() - start < 10  # a guard against blow-up, with room for a busy machine
+    assert time.process_time() - start < 1
 
 
 @pytest.mark.parametrize(

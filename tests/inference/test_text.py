@@ -95,7 +95,7 @@ def test_a_lone_surrogate_is_replaced():
 def test_escaping_a_megabyte_is_quick(unit):
     began = time.process_time()
     escape(unit * (10**6 // len(unit)), SEEN)
-    assert time.process_time() - began < 10  # a guard against blow-up, with room for a busy machine
+    assert time.process_time() - began < 2
 
 
 async def events_of(*chunks):
